@@ -1,0 +1,110 @@
+// The device interface: all that the compiler and the DSL know about a CPU or a GPU.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <weft/device.hpp>
+
+#include "ir/fail.hpp"
+#include "ir/program.hpp"
+
+namespace weft::backends {
+
+/// What schedules and lowering may rely on.
+struct Target {
+  Device::Kind kind = Device::Kind::cpu;
+  /// The width of a vector register on a CPU, and of the widest access on a GPU.
+  int vector_bytes = 16;
+  /// Pointers that are multiples of this get better kernels. `Backend::allocate` gives at least this alignment.
+  int alignment = 64;
+  /// Whether the emitter takes operations marked `Lowering::maths` as they are.
+  bool has_maths_library = false;
+  /// Covers the processor's features, the compiler's version and its options: all that a binary depends on besides
+  /// its program and weft's own code.
+  ir::Hash identity;
+};
+
+/// The tiles that one launch runs.
+struct Grid {
+  /// How many there are along each of the program's grid dimensions. The last one varies fastest.
+  std::vector<std::int64_t> tiles;
+  /// Whether there is enough work to pay for waking other CPU threads.
+  bool parallel = false;
+};
+
+/// A loaded kernel. It may be launched from several threads at once, and destroyed while launches are still queued.
+class Executable {
+ public:
+  virtual ~Executable() = default;
+  /// `arguments` holds a value or an address for each of the program's parameters.
+  virtual void launch(const Grid& grid, std::span<const ir::Bits> arguments, Stream stream) const = 0;
+};
+
+/// A matrix whose rows, or whose columns if it is transposed, are contiguous and `leading` elements apart.
+struct MatrixLayout {
+  bool transposed = false;
+  std::int64_t leading = 0;
+  /// Whether its address is a multiple of `Target::alignment`.
+  bool aligned = false;
+};
+
+/// C = A B, for A of m by k and B of k by n. No extent is 0, C is not transposed, and all sizes fit in 32 bits.
+struct Gemm {
+  DType dtype = f32;
+  std::int64_t m = 0;
+  std::int64_t n = 0;
+  std::int64_t k = 0;
+  MatrixLayout a, b, c;
+};
+
+/// A library call whose descriptors and algorithm are already chosen. It may run on several threads at once.
+class Product {
+ public:
+  virtual ~Product() = default;
+  virtual void run(const std::byte* a, const std::byte* b, std::byte* c, Stream stream) const = 0;
+};
+
+/// Memory on some device.
+struct Place {
+  std::byte* address;
+  Device device;
+};
+
+/// An object file or a cubin.
+using Binary = std::vector<std::byte>;
+
+/// One processor. Every member is safe to call from many threads, and work is ordered on the stream given.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual const Target& target() const = 0;
+
+  /// The text that `compile` hands to the device's compiler, for people to read.
+  virtual std::string source(const ir::Program& program) const = 0;
+  virtual Binary compile(const ir::Program& program) const = 0;
+  /// Runs no compiler. `binary` came from `compile(program)`, perhaps in another process.
+  virtual std::unique_ptr<Executable> load(const ir::Program& program, std::span<const std::byte> binary) = 0;
+  virtual std::unique_ptr<Product> prepare(const Gemm& gemm) = 0;
+
+  /// `bytes` is not 0. Throws if there is no memory even after the pools are emptied.
+  virtual std::byte* allocate(std::size_t bytes, Stream stream) = 0;
+  virtual void release(std::byte* address, std::size_t bytes, Stream stream) noexcept = 0;
+  /// One end is on this back end, and the other is there too, or on the CPU. The copy is ordered on the streams of both
+  /// ends. Host memory is finished with when the call returns.
+  virtual void copy(const Place& to, const Place& from, std::size_t bytes) = 0;
+  virtual void synchronize(Stream stream) = 0;
+};
+
+/// The back end that serves `device` under the current settings. It lives as long as the process.
+Backend& backend_for(const Device& device);
+
+}  // namespace weft::backends
+
+template <>
+struct fmt::formatter<weft::Device> : weft::ToStringFormatter {};

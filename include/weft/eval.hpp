@@ -1,0 +1,64 @@
+// Evaluating several formulas together, and seeing how they would run.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include <weft/tensor.hpp>
+
+namespace weft {
+
+namespace detail {
+WEFT_API void evaluate(std::span<const Expr> formulas, std::span<Tensor> results);
+
+template <class T, std::size_t count>
+auto to_tuple(std::array<T, count>&& items) {
+  return std::apply([](auto&... item) { return std::tuple(std::move(item)...); }, items);
+}
+}  // namespace detail
+
+inline Tensor eval(const Expr& formula) { return formula; }
+
+/// A tuple of tensors. The formulas share kernels, and passes over their inputs, wherever they can.
+template <std::convertible_to<Expr>... Rest>
+auto eval(const Expr& first, const Expr& second, const Rest&... rest) {
+  std::array<Tensor, 2 + sizeof...(Rest)> results;
+  detail::evaluate(std::array{first, second, Expr(rest)...}, results);
+  return detail::to_tuple(std::move(results));
+}
+
+inline std::vector<Tensor> eval(const std::vector<Expr>& formulas) {
+  std::vector<Tensor> results(formulas.size());
+  detail::evaluate(formulas, results);
+  return results;
+}
+
+struct Assignment {
+  Tensor destination;
+  Expr value;
+};
+
+/// Writes all the values in place, as if every input were read first. Where two destinations overlap, the later wins.
+WEFT_API void assign(std::span<const Assignment> assignments);
+inline void assign(std::initializer_list<Assignment> assignments) {
+  assign(std::span(assignments.begin(), assignments.size()));
+}
+
+/// The kernels and library calls that evaluating `formula` takes, with their loops, and the reason for each cut.
+WEFT_API std::string explain(const Expr& formula);
+
+enum class Language : std::uint8_t {
+  ir,     ///< weft's own loop programs
+  native  ///< what the device's compiler is given: LLVM IR, or CUDA C
+};
+
+/// The code generated for `formula` on its device.
+WEFT_API std::string source(const Expr& formula, Language language = Language::native);
+
+}  // namespace weft

@@ -1,0 +1,48 @@
+// What can stand between the brackets of `x(...)`.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+
+namespace weft {
+
+/// Python's `start:stop:step`. Negative bounds count from the end, and bounds past an end are clamped.
+struct Slice {
+  std::optional<std::int64_t> start;
+  std::optional<std::int64_t> stop;
+  std::int64_t step = 1;
+};
+
+/// An open bound: `slice(1, none)` is `1:`, and `slice(none, none, -1)` is `::-1`.
+inline constexpr std::nullopt_t none = std::nullopt;
+
+constexpr Slice slice(std::optional<std::int64_t> start, std::optional<std::int64_t> stop, std::int64_t step = 1) {
+  return {start, stop, step};
+}
+
+struct All {};
+struct NewAxis {};
+struct Ellipsis {};
+
+inline constexpr All all;            ///< Python's `:`
+inline constexpr NewAxis newaxis;    ///< Python's `None`
+inline constexpr Ellipsis ellipsis;  ///< Python's `...`
+
+/// One subscript. An integer picks a position and drops the axis.
+struct Index {
+  enum class Kind : std::uint8_t { position, range, new_axis, rest };
+
+  template <std::integral T>
+  constexpr Index(T at) : kind(Kind::position), position(static_cast<std::int64_t>(at)) {}
+  constexpr Index(const Slice& bounds) : kind(Kind::range), range(bounds) {}
+  constexpr Index(All /*tag*/) : kind(Kind::range) {}
+  constexpr Index(NewAxis /*tag*/) : kind(Kind::new_axis) {}
+  constexpr Index(Ellipsis /*tag*/) : kind(Kind::rest) {}
+
+  Kind kind;
+  std::int64_t position = 0;
+  Slice range{};
+};
+
+}  // namespace weft

@@ -1,0 +1,74 @@
+// Shapes, strides and lists of axes.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include <weft/export.hpp>
+
+namespace weft {
+
+inline constexpr int max_rank = 16;
+
+/// Any integer, so that `{rows, v.size()}` needs no casts.
+struct Integer {
+  template <std::integral T>
+  constexpr Integer(T number) : value(static_cast<std::int64_t>(number)) {}
+  std::int64_t value;
+};
+
+/// One integer for each axis, held inline. Growing past `max_rank` throws.
+class WEFT_API Dims {
+ public:
+  using value_type = std::int64_t;
+
+  Dims() = default;
+  Dims(std::initializer_list<Integer> values) {
+    for (const Integer item : values) push_back(item.value);
+  }
+  template <std::integral T>
+  Dims(const std::vector<T>& values) {
+    for (const Integer item : values) push_back(item.value);
+  }
+  static Dims filled(std::size_t count, std::int64_t value);
+
+  std::size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  std::int64_t operator[](std::size_t axis) const { return values_[axis]; }
+  std::int64_t& operator[](std::size_t axis) { return values_[axis]; }
+  const std::int64_t* begin() const { return values_.data(); }
+  const std::int64_t* end() const { return values_.data() + size_; }
+
+  void push_back(std::int64_t value) {
+    if (size_ == max_rank) too_many_axes();
+    values_[size_++] = value;
+  }
+
+  friend bool operator==(const Dims& a, const Dims& b) {
+    if (a.size_ != b.size_) return false;
+    for (std::size_t axis = 0; axis < a.size_; ++axis) {
+      if (a[axis] != b[axis]) return false;
+    }
+    return true;
+  }
+
+ private:
+  [[noreturn]] static void too_many_axes();
+
+  std::size_t size_ = 0;
+  std::array<std::int64_t, max_rank> values_{};
+};
+
+using Shape = Dims;
+/// Counted in elements. They may be zero or negative.
+using Strides = Dims;
+
+/// As Python prints a tuple: `(3, 4)`, `(5,)`, `()`.
+WEFT_API std::string to_string(const Dims& dims);
+
+}  // namespace weft

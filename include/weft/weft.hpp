@@ -1,0 +1,17 @@
+// The whole of weft's C++ interface.
+#pragma once
+
+#include <weft/device.hpp>
+#include <weft/dtype.hpp>
+#include <weft/error.hpp>
+#include <weft/eval.hpp>
+#include <weft/expr.hpp>
+#include <weft/factories.hpp>
+#include <weft/functions.hpp>
+#include <weft/index.hpp>
+#include <weft/jit.hpp>
+#include <weft/reductions.hpp>
+#include <weft/settings.hpp>
+#include <weft/shape.hpp>
+#include <weft/stats.hpp>
+#include <weft/tensor.hpp>
