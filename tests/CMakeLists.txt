@@ -1,0 +1,37 @@
+# One suite, run on the CPU, on a host shim that stands in for the CUDA driver, and on a GPU if there is one.
+
+find_package(doctest REQUIRED)
+find_package(Threads REQUIRED)
+
+# Tests spend their time in kernels and compilers, so optimising them would only slow the build.
+add_library(weft_test_options INTERFACE)
+target_compile_options(weft_test_options INTERFACE -O0)
+target_compile_definitions(weft_test_options INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS)
+target_link_libraries(weft_test_options INTERFACE doctest::doctest fmt::fmt)
+
+file(GLOB test_files CONFIGURE_DEPENDS *_test.cpp)
+add_executable(weft_tests main.cpp support.cpp ${test_files})
+target_link_libraries(weft_tests PRIVATE weft weft_test_options Threads::Threads)
+# These loop over millions of elements.
+set_source_files_properties(support.cpp maths_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
+# Shards run side by side, and idle OpenMP threads that spin would take each other's cores.
+function(weft_add_shard name filter)
+  add_test(NAME ${name} COMMAND weft_tests ${filter})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;${ARGN}" SKIP_RETURN_CODE 77
+                                          FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+endfunction()
+
+function(weft_add_suite name)
+  weft_add_shard(${name}.examples --source-file-exclude=*/random_test.cpp ${ARGN})
+  weft_add_shard(${name}.random --source-file=*/random_test.cpp ${ARGN})
+endfunction()
+
+weft_add_suite(cpu WEFT_TEST_DEVICE=cpu)
+weft_add_shard(sse2.random --source-file=*/random_test.cpp WEFT_TEST_DEVICE=cpu WEFT_ISA=sse2)
+weft_add_suite(gpu WEFT_TEST_DEVICE=cuda)
+if(WEFT_HAVE_CUDA AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt)
+  add_subdirectory(cuda)
+  set(WEFT_SHIM_ENVIRONMENT ${WEFT_SHIM_ENVIRONMENT} PARENT_SCOPE)
+  weft_add_suite(shim WEFT_TEST_DEVICE=cuda WEFT_TEST_EMULATED=1 ${WEFT_SHIM_ENVIRONMENT})
+endif()

@@ -1,0 +1,107 @@
+// What all tests share: the device under test, tiny literal tensors, and results as text.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <cstdlib>
+#include <functional>
+#include <initializer_list>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <weft/weft.hpp>
+
+namespace test {
+
+/// `WEFT_TEST_DEVICE`, by default the CPU. Each test is written once, and runs there.
+inline std::string_view device_name() {
+  const char* name = std::getenv("WEFT_TEST_DEVICE");
+  return name ? name : "cpu";
+}
+inline weft::Device device() { return weft::parse_device(device_name()); }
+
+inline bool on_cpu() { return device_name() == "cpu"; }
+/// Whether the host stands in for a GPU, which is too slow for large inputs.
+inline bool emulated() { return std::getenv("WEFT_TEST_EMULATED") != nullptr; }
+
+/// Holds every value of every dtype exactly.
+using Number = long double;
+static_assert(std::numeric_limits<Number>::digits >= 64);
+
+inline constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double inf = std::numeric_limits<double>::infinity();
+
+/// Calls `body` with a zero of the C++ type behind `dtype`.
+auto with_type(weft::DType dtype, auto body) {
+  switch (dtype) {
+    case weft::bool_: return body(bool{});
+    case weft::i32: return body(std::int32_t{});
+    case weft::i64: return body(std::int64_t{});
+    case weft::f32: return body(float{});
+    case weft::f64: break;
+  }
+  return body(double{});
+}
+
+// Row-major tensors on the device under test. Making one runs no kernel.
+weft::Tensor tensor(weft::DType dtype, const std::vector<Number>& values);
+weft::Tensor matrix(weft::DType dtype, std::initializer_list<std::initializer_list<Number>> rows);
+/// Element `i`, in row-major order, is `value(i)`.
+weft::Tensor tabulate(weft::DType dtype, const weft::Shape& shape, const std::function<Number(std::int64_t)>& value);
+/// 0, 1, 2, ...
+weft::Tensor iota(weft::DType dtype, const weft::Shape& shape);
+/// Uniform in [-1, 1), with full mantissas, and the same in every run.
+weft::Tensor noise(weft::DType dtype, const weft::Shape& shape, unsigned seed = 0);
+
+/// The elements in row-major order.
+std::vector<Number> values(const weft::Tensor& x);
+
+/// The shortest text that reads back as the same value, so that equal text means equal bits, NaN payloads aside.
+std::string show(weft::DType dtype, Number value);
+/// Dtype, shape and values at once: `f32 [[1, 2], [-0, nan]]`, `i64 7`, or `bool (0, 3)` if there are no elements.
+std::string show(const weft::Tensor& x);
+
+/// Whether `show` would give the same text, for tensors too large to print.
+bool identical(const weft::Tensor& a, const weft::Tensor& b);
+
+/// What weft compiled and ran during `action`.
+weft::Stats cost_of(const std::function<void()>& action);
+
+/// The message of the `weft::Error` that `action` throws, or "no error".
+std::string error_of(const std::function<void()>& action);
+
+/// Sets the number of CPU threads until it goes out of scope.
+class Threads {
+ public:
+  explicit Threads(int count) { weft::set_threads(count); }
+  Threads(const Threads&) = delete;
+  Threads& operator=(const Threads&) = delete;
+  ~Threads() { weft::set_threads(previous_); }
+
+ private:
+  int previous_ = weft::threads();
+};
+
+/// A new empty folder, removed with all its contents when this goes out of scope.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+/// Runs `probe.cpp` in a new process, with `environment` (`NAME=value ...`) added, and gives what it printed.
+std::string run_probe(std::string_view scenario, std::string_view environment = "");
+
+}  // namespace test
+
+#define ERROR_OF(...) ::test::error_of([&] { static_cast<void>(__VA_ARGS__); })
+#define COST_OF(...) ::test::cost_of([&] { static_cast<void>(__VA_ARGS__); })
