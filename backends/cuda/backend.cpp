@@ -1,0 +1,141 @@
+// Puts the parts of the CUDA back end together, once for each GPU.
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "backends/cuda/compiler.hpp"
+#include "backends/cuda/cuda.hpp"
+#include "backends/cuda/driver.hpp"
+#include "backends/cuda/emit.hpp"
+#include "backends/cuda/kernel.hpp"
+#include "backends/cuda/memory.hpp"
+#include "backends/cuda/product.hpp"
+
+namespace weft::backends::cuda {
+namespace {
+
+Compiler compiler_for(const Context& context) {
+  int driver_version = 0;
+  check(driver().version(&driver_version), "read the driver's version");
+  const int major = context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+  const int minor = context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  return {10 * major + minor, driver_version};
+}
+
+class Gpu final : public Backend {
+ public:
+  explicit Gpu(int index) : context_(index) {}
+
+  const Context& context() const { return context_; }
+  const Target& target() const override { return target_; }
+
+  std::string source(const ir::Program& program) const override { return emit(program); }
+  Binary compile(const ir::Program& program) const override { return compiler_.compile(emit(program)); }
+  std::unique_ptr<Executable> load(const ir::Program& program, std::span<const std::byte> binary) override {
+    return loader_.load(program, binary);
+  }
+
+  std::unique_ptr<Product> prepare(const Gemm& gemm) override {
+    const Context::Scope scope(context_);  // first, so that a forked child throws before it can block on the mutex
+    const std::scoped_lock lock(blas_mutex_);
+    if (!blas_) blas_.emplace(context_, pool_);
+    return blas_->prepare(gemm);
+  }
+
+  std::byte* allocate(std::size_t bytes, Stream stream) override { return pool_.allocate(bytes, stream); }
+  void release(std::byte* address, std::size_t /*bytes*/, Stream stream) noexcept override {
+    pool_.release(address, stream);
+  }
+  void copy(const Place& to, const Place& from, std::size_t bytes) override;
+
+  void synchronize(Stream stream) override {
+    const Context::Scope scope(context_);
+    check(driver().synchronize_stream(stream), "finish the stream's work");
+  }
+
+ private:
+  Context context_;
+  Compiler compiler_ = compiler_for(context_);
+  Target target_{.kind = Device::Kind::cuda,
+                 .vector_bytes = widest_access,
+                 .alignment = widest_access,
+                 .has_maths_library = true,
+                 .identity = compiler_.identity()};
+  Pool pool_{context_};
+  Loader loader_{context_};
+  std::mutex blas_mutex_;
+  std::optional<Blas> blas_;
+};
+
+/// The machine's GPUs, each started at its first use. None is ever destroyed, since tensors may outlive `main`.
+class Gpus {
+ public:
+  /// Throws if there is no usable driver.
+  static Gpus& all() {
+    static Gpus& gpus = *new Gpus;
+    return gpus;
+  }
+  static bool any_started() { return any_started_; }
+
+  int count() const { return static_cast<int>(slots_.size()); }
+  Gpu* if_started(int index) const { return slots_[index].load(std::memory_order_acquire); }
+
+  Gpu& operator[](int index) {
+    if (index < 0 || index >= count()) fail("cuda: there is no GPU {}, for this machine has {}", index, count());
+    if (Gpu* gpu = if_started(index)) return *gpu;
+    const std::scoped_lock lock(mutex_);
+    if (if_started(index) == nullptr) slots_[index] = new Gpu(index);
+    any_started_ = true;
+    return *if_started(index);
+  }
+
+ private:
+  Gpus() {
+    int count = 0;
+    check(driver().device_count(&count), "count the GPUs");
+    slots_ = std::vector<std::atomic<Gpu*>>(count);
+  }
+
+  static inline std::atomic<bool> any_started_ = false;
+  std::mutex mutex_;
+  std::vector<std::atomic<Gpu*>> slots_;
+};
+
+void Gpu::copy(const Place& to, const Place& from, std::size_t bytes) {
+  const auto on_gpu = [](const Place& place) {
+    return DeviceMemory{Gpus::all()[place.device.index].context(), place.device.stream, place.address};
+  };
+  if (bytes == 0) return;
+  if (from.device.kind == Device::Kind::cpu) {
+    upload(on_gpu(to), from.address, bytes);
+  } else if (to.device.kind == Device::Kind::cpu) {
+    download(to.address, on_gpu(from), bytes);
+  } else {
+    transfer(on_gpu(to), on_gpu(from), bytes);
+  }
+}
+
+}  // namespace
+
+int device_count() {
+  try {
+    return is_forked() ? 0 : Gpus::all().count();
+  } catch (const Error&) {
+    return 0;
+  }
+}
+
+Backend& backend(int index) {
+  refuse_if_forked();
+  return Gpus::all()[index];
+}
+
+void synchronize_all() {
+  if (!Gpus::any_started() || is_forked()) return;
+  for (int index = 0; index < Gpus::all().count(); ++index) {
+    if (const Gpu* gpu = Gpus::all().if_started(index)) gpu->context().synchronize();
+  }
+}
+
+}  // namespace weft::backends::cuda

@@ -1,0 +1,95 @@
+// Loads the CUDA driver, and words its errors.
+#include "backends/cuda/driver.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <string>
+
+#include "backends/cuda/library.hpp"
+
+namespace weft::backends::cuda {
+namespace {
+
+std::atomic<bool> forked = false;
+
+std::string describe(const Driver& api, CUresult result) {
+  const char* name = nullptr;
+  const char* text = nullptr;
+  if (api.error_name(result, &name) != CUDA_SUCCESS || api.error_string(result, &text) != CUDA_SUCCESS) {
+    return fmt::format("error {}", static_cast<int>(result));
+  }
+  return fmt::format("{} ({})", text, name);
+}
+
+Driver load_driver() {
+  auto* const get_address = Library::driver().find<decltype(cuGetProcAddress_v2)>("cuGetProcAddress_v2");
+  const auto fetch = [&](const char* name, int version) {
+    void* address = nullptr;
+    const CUresult result = get_address(name, &address, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
+    if (result == CUDA_ERROR_STUB_LIBRARY) fail("cuda: libcuda.so.1 is the toolkit's stub, not the NVIDIA driver");
+    if (result != CUDA_SUCCESS || address == nullptr) fail("cuda: the NVIDIA driver does not provide {}", name);
+    return address;
+  };
+
+  Driver api;
+#define WEFT_DRIVER_FETCH(member, name, version) \
+  api.member = reinterpret_cast<decltype(api.member)>(fetch("cu" #name, version));
+  WEFT_DRIVER_FUNCTIONS(WEFT_DRIVER_FETCH)
+#undef WEFT_DRIVER_FETCH
+
+  if (const CUresult result = api.init(0); result != CUDA_SUCCESS) {
+    fail("cuda: the NVIDIA driver cannot start: {}", describe(api, result));
+  }
+  pthread_atfork(nullptr, nullptr, [] { forked = true; });
+  return api;
+}
+
+}  // namespace
+
+bool is_forked() { return forked.load(std::memory_order_relaxed); }
+
+void refuse_if_forked() {
+  if (is_forked()) fail("cuda: a process that was forked after CUDA started cannot use it; fork earlier, or exec");
+}
+
+const Driver& driver() {
+  refuse_if_forked();
+  static const Driver api = load_driver();
+  return api;
+}
+
+void fail_with(CUresult result, const char* action) {
+  fail("cuda: could not {}: {}", action, describe(driver(), result));
+}
+
+Context::Scope::Scope(const Context& context) {
+  CUcontext current = nullptr;
+  check(driver_.current_context(&current), "read the current context");
+  if (current == context.handle()) return;
+  check(driver_.push_context(context.handle()), "make the primary context current");
+  pushed_ = true;
+}
+
+Context::Scope::~Scope() {
+  CUcontext popped = nullptr;
+  if (pushed_) driver_.pop_context(&popped);
+}
+
+Context::Context(int index) : index_(index) {
+  check(driver().device(&device_, index), "open the GPU");
+  check(driver().retain_context(&handle_, device_), "retain the primary context");
+}
+
+int Context::attribute(CUdevice_attribute which) const {
+  int value = 0;
+  check(driver().device_attribute(&value, which, device_), "query the GPU");
+  return value;
+}
+
+void Context::synchronize() const {
+  const Scope scope(*this);
+  check(driver().synchronize_context(), "finish the GPU's work");
+}
+
+}  // namespace weft::backends::cuda

@@ -1,0 +1,22 @@
+// Writes a loop program as CUDA C.
+#pragma once
+
+#include <string>
+
+#include "ir/program.hpp"
+
+namespace weft::backends::cuda {
+
+/// The bytes that one thread can load or store in one instruction.
+inline constexpr int widest_access = 16;
+
+/// Differs between programs, so that profilers tell their kernels apart.
+std::string kernel_name(const ir::Program& program);
+
+/// One kernel, which needs no headers, and must be compiled with `--fmad=false`.
+///
+/// It is launched with one block for each tile, all along x, because y and z stop at 65,535. After the program's own
+/// parameters it takes a `u32` for each grid dimension but the first: the number of tiles along it.
+std::string emit(const ir::Program& program);
+
+}  // namespace weft::backends::cuda
