@@ -1,0 +1,61 @@
+// The back end's modules, products and compiler, below the DSL.
+#include "backends/cuda/compiler.hpp"
+#include "programs.hpp"
+
+using namespace test;
+using backends::MatrixLayout;
+using backends::cuda::Compiler;
+
+TEST_CASE("kernels may be destroyed while their launches are queued") {
+  Draft b;
+  const Value position = b.argument(i32);
+  b.store({b.output(i32), position}, position);
+  const Program program = b.program();
+  const backends::Binary binary = gpu().compile(program);
+  const Buffer<int> result(200, -1);
+  for (Bits i = 0; i < 200; ++i) gpu().load(program, binary)->launch({}, std::array{i, result.argument()}, nullptr);
+  CHECK(result.values() == iota<int>(200));
+}
+
+TEST_CASE_TEMPLATE("products take every layout and alignment", T, float, double) {
+  constexpr int m = 3;
+  constexpr int n = 5;
+  constexpr int k = 70;
+  constexpr int leading = 72;
+  std::vector<T> values(leading * leading);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<T>(i % 13) - 6;
+  const Buffer<T> operands(values);
+
+  // One bit each: A or B is transposed, and A, B or C starts one element past an aligned address.
+  for (int variant = 0; variant < 32; ++variant) {
+    CAPTURE(variant);
+    const auto bit = [&](int i) { return variant >> i & 1; };
+    const MatrixLayout a{bit(0) == 1, leading, bit(2) == 0};
+    const MatrixLayout b{bit(1) == 1, leading, bit(3) == 0};
+    const auto element = [&](const MatrixLayout& layout, int row, int column) {
+      return values[(layout.aligned ? 0 : 1) + (layout.transposed ? column * leading + row : row * leading + column)];
+    };
+    std::vector<T> expected(m * 8 + 4, 99);
+    const Buffer<T> result(expected);
+    for (int i = 0; i < m * n; ++i) {
+      T& sum = expected[4 + bit(4) + i / n * 8 + i % n] = 0;
+      for (int l = 0; l < k; ++l) sum += element(a, i / n, l) * element(b, l, i % n);
+    }
+    gpu()
+        .prepare({dtype_of<T>, m, n, k, a, b, {false, 8, bit(4) == 0}})
+        ->run(operands.address(bit(2)), operands.address(bit(3)), result.address(4 + bit(4)), nullptr);
+    CHECK(result.values() == expected);
+  }
+}
+
+TEST_CASE("the compiler says why it cannot work") {
+  CHECK(error_of([] { Compiler(35, CUDA_VERSION); }) == "cuda: this GPU (sm_35) is older than any that NVRTC supports");
+  CHECK_HAS(error_of([] { Compiler(90, 11080); }), "cuda: the NVIDIA driver supports CUDA 11, but weft was built for");
+  const std::string source = "extern \"C\" __global__ void __launch_bounds__(32) kernel(int* out) { *out = missing; }";
+  CHECK_HAS(error_of([&] { Compiler(90, CUDA_VERSION).compile(source); }), "identifier \"missing\" is undefined");
+}
+
+TEST_CASE("each architecture has its own identity") {
+  CHECK(Compiler(90, CUDA_VERSION).identity() == Compiler(90, CUDA_VERSION).identity());
+  CHECK(Compiler(90, CUDA_VERSION).identity() != Compiler(80, CUDA_VERSION).identity());
+}

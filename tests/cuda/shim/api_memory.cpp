@@ -1,0 +1,93 @@
+// The stand-in Driver API: pools and copies. Host memory counts as pinned, so it is accessed only when a copy runs.
+#include <cstring>
+
+#include "api.hpp"
+#include "memory.hpp"
+
+using namespace shim;
+
+CUresult cuMemGetInfo(size_t* free, size_t* total) {
+  return call([&] {
+    *total = current_context().capacity;
+    *free = *total - current_context().reserved;
+  });
+}
+
+CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* poolProps) {
+  require(poolProps->allocType == CU_MEM_ALLOCATION_TYPE_PINNED &&
+              poolProps->location.type == CU_MEM_LOCATION_TYPE_DEVICE &&
+              poolProps->handleTypes == CU_MEM_HANDLE_TYPE_NONE,
+          "a pool must be of a GPU's own memory");
+  return call([&] { *pool = &create_pool(gpu(poolProps->location.id)); });
+}
+
+CUresult cuMemPoolDestroy(CUmemoryPool pool) {
+  return call([&] {
+    require(pool->used == 0, "a pool is destroyed while its memory is in use");
+    pool->threshold = 0;
+  });
+}
+
+CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attr, void* value) {
+  require(attr == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, "that attribute of a pool is not modelled");
+  return call([&] { pool->threshold = *static_cast<const cuuint64_t*>(value); });
+}
+
+CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attr, void* value) {
+  const bool is_used = attr == CU_MEMPOOL_ATTR_USED_MEM_CURRENT;
+  require(is_used || attr == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, "that attribute of a pool is not modelled");
+  return call([&] { *static_cast<cuuint64_t*>(value) = is_used ? pool->used : pool->reserved; });
+}
+
+CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t minBytesToKeep) {
+  return call([&] { pool->trim(minBytesToKeep); });
+}
+
+CUresult cuPointerGetAttribute(void* data, CUpointer_attribute attribute, CUdeviceptr ptr) {
+  require(attribute == CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, "that attribute of a pointer is not modelled");
+  return call([&] { *static_cast<CUmemoryPool*>(data) = pool_of(ptr); });
+}
+
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr* dptr, size_t bytesize, CUmemoryPool pool, CUstream hStream) {
+  return call([&] {
+    require(bytesize > 0, "an allocation is empty");
+    require(pool->context == resolve(hStream).context, "memory is allocated on another GPU's stream");
+    *dptr = pool->allocate(bytesize, resolve(hStream)).value_or(0);
+    return *dptr == 0 ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+  });
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr dptr, CUstream hStream) {
+  return call([&] { release(dptr, resolve(hStream)); });
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr dstDevice, const void* srcHost, size_t ByteCount, CUstream hStream) {
+  return call([&] {
+    resolve(hStream).enqueue([=, context = &current_context()] {
+      std::memcpy(host_bytes(dstDevice, ByteCount, context).data(), srcHost, ByteCount);
+    });
+  });
+}
+
+CUresult cuMemcpyDtoHAsync(void* dstHost, CUdeviceptr srcDevice, size_t ByteCount, CUstream hStream) {
+  return call([&] {
+    resolve(hStream).enqueue([=, context = &current_context()] {
+      std::memcpy(dstHost, host_bytes(srcDevice, ByteCount, context).data(), ByteCount);
+    });
+  });
+}
+
+CUresult cuMemcpyPeerAsync(CUdeviceptr dstDevice, CUcontext dstContext, CUdeviceptr srcDevice, CUcontext srcContext,
+                           size_t ByteCount, CUstream hStream) {
+  require(dstDevice + ByteCount <= srcDevice || srcDevice + ByteCount <= dstDevice, "the ends of a copy overlap");
+  return call([&] {
+    resolve(hStream).enqueue([=] {
+      std::memcpy(host_bytes(dstDevice, ByteCount, dstContext).data(),
+                  host_bytes(srcDevice, ByteCount, srcContext).data(), ByteCount);
+    });
+  });
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr dstDevice, CUdeviceptr srcDevice, size_t ByteCount, CUstream hStream) {
+  return cuMemcpyPeerAsync(dstDevice, top_context(), srcDevice, top_context(), ByteCount, hStream);
+}

@@ -1,0 +1,99 @@
+// The part of CUDA C that weft emits, for GCC. It is read before each kernel, so it must stay cheap to compile.
+#pragma once
+
+#include "kernel_abi.hpp"
+
+#define __global__
+#define __launch_bounds__(threads)
+#define __shared__ static __attribute__((section("shared_memory")))
+#define threadIdx shim_thread_index()
+#define blockIdx shim_block_index()
+// The line tells the driver whether all threads stopped at the same place.
+#define __syncthreads() shim_barrier(__LINE__)
+#define __shfl_sync(mask, value, source, width) shim::shuffle(mask, value, source, width, __LINE__)
+
+#define SHIM_VECTORS(name, T)                        \
+  struct alignas(2 * sizeof(T)) name##2 { T x, y; }; \
+  struct alignas(4 * sizeof(T)) name##4 { T x, y, z, w; }
+SHIM_VECTORS(uchar, unsigned char);
+SHIM_VECTORS(uint, unsigned);
+SHIM_VECTORS(int, int);
+SHIM_VECTORS(longlong, long long);
+SHIM_VECTORS(float, float);
+SHIM_VECTORS(double, double);
+
+// Going through a variable keeps a store in one piece, so that its alignment is checked.
+#define SHIM_MAKE(Vector, ...)       \
+  ({                                 \
+    const Vector whole{__VA_ARGS__}; \
+    whole;                           \
+  })
+#define make_uchar2(...) SHIM_MAKE(uchar2, __VA_ARGS__)
+#define make_uchar4(...) SHIM_MAKE(uchar4, __VA_ARGS__)
+#define make_uint2(...) SHIM_MAKE(uint2, __VA_ARGS__)
+#define make_uint4(...) SHIM_MAKE(uint4, __VA_ARGS__)
+#define make_int2(...) SHIM_MAKE(int2, __VA_ARGS__)
+#define make_int4(...) SHIM_MAKE(int4, __VA_ARGS__)
+#define make_longlong2(...) SHIM_MAKE(longlong2, __VA_ARGS__)
+#define make_float2(...) SHIM_MAKE(float2, __VA_ARGS__)
+#define make_float4(...) SHIM_MAKE(float4, __VA_ARGS__)
+#define make_double2(...) SHIM_MAKE(double2, __VA_ARGS__)
+
+#define __float_as_int(x) __builtin_bit_cast(int, static_cast<float>(x))
+#define __int_as_float(x) __builtin_bit_cast(float, static_cast<int>(x))
+#define __double_as_longlong(x) __builtin_bit_cast(long long, static_cast<double>(x))
+#define __longlong_as_double(x) __builtin_bit_cast(double, static_cast<long long>(x))
+
+// These are the host's, which are within the bounds that NVIDIA gives for its own.
+extern "C" {
+float fabsf(float), sqrtf(float), expf(float), logf(float), tanhf(float), erff(float), fmaf(float, float, float);
+double fabs(double), sqrt(double), exp(double), log(double), tanh(double), erf(double), fma(double, double, double);
+
+[[gnu::weak, gnu::visibility("hidden")]] extern char __start_shared_memory[], __stop_shared_memory[];
+}
+
+namespace shim {
+
+template <class T>
+[[gnu::no_sanitize_thread]] T shuffle(unsigned mask, T value, int source, int width, int line) {
+  Word word = 0;
+  __builtin_memcpy(&word, &value, sizeof value);
+  word = shim_shuffle(mask, word, source, width, line);
+  __builtin_memcpy(&value, &word, sizeof value);
+  return value;
+}
+
+template <class T>
+constexpr bool is_pointer = false;
+template <class T>
+constexpr bool is_pointer<T*> = true;
+
+template <class... Parameters>
+constexpr ParameterInfo parameter_info[] = {{sizeof(Parameters), is_pointer<Parameters>}...};
+
+template <auto kernel, class... Parameters>
+struct Caller {
+  template <int... i>
+  [[gnu::no_sanitize_thread]] static void run(const Word* arguments) {
+    kernel(*reinterpret_cast<const Parameters*>(arguments + i)...);
+  }
+};
+
+template <auto kernel, class... Parameters>
+constexpr KernelInfo describe(void (*)(Parameters...), const char* name, unsigned max_threads) {
+  constexpr int count = sizeof...(Parameters);
+  return {name,
+          max_threads,
+          count,
+          parameter_info<Parameters...>,
+          Caller<kernel, Parameters...>::template run<__integer_pack(count)...>,
+          __start_shared_memory,
+          __stop_shared_memory};
+}
+
+}  // namespace shim
+
+/// Follows the kernel.
+#define SHIM_EXPORT(kernel, max_threads)                                             \
+  extern "C" [[gnu::visibility("default")]] constexpr shim::KernelInfo shim_kernel = \
+      shim::describe<kernel>(kernel, #kernel, max_threads)
