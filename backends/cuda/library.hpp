@@ -34,6 +34,7 @@ class Library {
 };
 
 /// Declares a member that has the name and type of a function, and finds it in the earlier member `library`.
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define WEFT_IMPORT(function) decltype(&::function) function = library.find<decltype(::function)>(#function)
 
 }  // namespace weft::backends::cuda
