@@ -1,0 +1,7 @@
+# weft's side of the benchmarks. `run` builds these, and brings the peers.
+
+add_executable(weft_workloads workloads_main.cpp workloads.cpp worker.cpp)
+target_link_libraries(weft_workloads PRIVATE weft::weft fmt::fmt)
+
+add_executable(weft_latency latency.cpp)
+target_link_libraries(weft_latency PRIVATE weft::weft fmt::fmt)

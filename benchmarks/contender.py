@@ -1,0 +1,55 @@
+"""A contender is a process of its own, so that no library shares a thread pool or an allocator with another.
+
+It reads one request a line, and answers each with one line. Arrays pass through files in its working folder.
+
+    load WORKLOAD SIZE   get ready: weft makes the inputs, and a peer reads them
+    save_inputs          weft only: write input0.npy, input1.npy, ...
+    save_results         make one call, and write result0.npy, result1.npy, ...
+    time CALLS           make one call to wake the threads, then answer with the seconds that CALLS more take
+    version              peers only: answer with the library's name and version
+"""
+
+import math
+import os
+import signal
+import subprocess
+
+BATCH_SECONDS = 0.02
+
+
+class Contender:
+    """The process is stopped between requests, because idle thread pools spin, and would slow whoever is next."""
+
+    def __init__(self, name, command, folder, environment=None):
+        self.name = name
+        self.process = subprocess.Popen(command, cwd=folder, env=os.environ | (environment or {}), text=True, bufsize=1,
+                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.process.kill()
+        self.process.wait()
+
+    def ask(self, *request):
+        self.process.send_signal(signal.SIGCONT)
+        try:
+            print(*request, file=self.process.stdin)
+            reply = self.process.stdout.readline()
+        except BrokenPipeError:
+            reply = ""
+        if not reply:
+            raise RuntimeError(f"{self.name} failed at '{' '.join(map(str, request))}'")
+        self.process.send_signal(signal.SIGSTOP)
+        return reply.strip()
+
+    def seconds_per_call(self, calls):
+        return float(self.ask("time", calls)) / calls
+
+    def calls_per_batch(self):
+        """Enough calls to outlast the clock's grain and the cost of waking up."""
+        calls = 1
+        while (seconds := self.seconds_per_call(calls)) * calls < BATCH_SECONDS / 2:
+            calls = math.ceil(BATCH_SECONDS / seconds)
+        return calls

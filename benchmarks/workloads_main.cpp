@@ -1,0 +1,109 @@
+// weft_workloads: times weft alone, for tuning and profiling.
+#include <fmt/core.h>
+#include <getopt.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+#include "timing.hpp"
+#include "worker.hpp"
+#include "workloads.hpp"
+
+namespace {
+
+constexpr std::string_view usage = R"(usage: weft_workloads [OPTION...] [WORKLOAD...]
+Prints the median microseconds of a warm call, through jit and as a plain expression. By default, for every workload.
+
+  --size SIZE      tiny, cache or large (the default)
+  --device DEVICE  cpu (the default), cuda or cuda:N
+  --rounds N       timed batches for each figure (7); raise it under a profiler
+  --explain        also print the kernels of each result
+  --source         also print their LLVM IR or CUDA C
+  --list           print each workload's name and what bounds it, and stop
+  --serve MODE     take requests from compare.py; MODE is jit or plain
+)";
+
+struct Options {
+  std::string_view size = "large";
+  weft::Device device;
+  int rounds = 7;
+  bool explain = false;
+  bool source = false;
+  bool list = false;
+  std::string_view serve;
+  std::vector<std::string_view> names;
+};
+
+Options parse_options(int argc, char** argv) {
+  static constexpr std::array<option, 9> known{{{"size", required_argument, nullptr, 's'},
+                                                {"device", required_argument, nullptr, 'd'},
+                                                {"rounds", required_argument, nullptr, 'r'},
+                                                {"explain", no_argument, nullptr, 'e'},
+                                                {"source", no_argument, nullptr, 'c'},
+                                                {"list", no_argument, nullptr, 'l'},
+                                                {"serve", required_argument, nullptr, 'w'},
+                                                {"help", no_argument, nullptr, 'h'}}};
+  Options options;
+  for (int key = 0; (key = getopt_long(argc, argv, "h", known.data(), nullptr)) != -1;) {
+    switch (key) {
+      case 's': options.size = optarg; break;
+      case 'd': options.device = weft::parse_device(optarg); break;
+      case 'r': options.rounds = std::atoi(optarg); break;
+      case 'e': options.explain = true; break;
+      case 'c': options.source = true; break;
+      case 'l': options.list = true; break;
+      case 'w': options.serve = optarg; break;
+      case 'h': fmt::print("{}", usage); std::exit(0);
+      default: throw std::invalid_argument("see --help");
+    }
+  }
+  if (options.rounds < 1) throw std::invalid_argument("--rounds takes a positive number");
+  options.names.assign(argv + optind, argv + argc);
+  return options;
+}
+
+std::vector<bench::Workload> chosen_workloads(const Options& options) {
+  if (options.names.empty()) return bench::workloads(options.size, options.device);
+  std::vector<bench::Workload> chosen;
+  chosen.reserve(options.names.size());
+  for (const auto name : options.names) chosen.push_back(bench::find_workload(name, options.size, options.device));
+  return chosen;
+}
+
+void report(const bench::Workload& workload, const Options& options) {
+  const bench::Tensors inputs = make_inputs(workload, options.device);
+  const auto time = [&](bench::Workload::Repeat repeat) {
+    return bench::microseconds_per_call(options.device, options.rounds, [&](auto calls) { repeat(inputs, calls); });
+  };
+  const double jit = time(workload.jit);
+  fmt::print("{:18} jit {:10.2f} us   plain {:10.2f} us\n", workload.name, jit, time(workload.plain));
+  for (const weft::Expr& formula : workload.formulas(inputs)) {
+    if (options.explain) fmt::print("{}\n", explain(formula));
+    if (options.source) fmt::print("{}\n", source(formula));
+  }
+  std::fflush(stdout);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const Options options = parse_options(argc, argv);
+  if (!options.serve.empty()) {
+    bench::serve(options.serve, options.device);
+    return 0;
+  }
+  for (const bench::Workload& workload : chosen_workloads(options)) {
+    if (options.list) {
+      fmt::print("{} {}\n", workload.name, workload.bound == bench::Bound::memory ? "memory" : "arithmetic");
+    } else {
+      report(workload, options);
+    }
+  }
+} catch (const std::exception& error) {
+  fmt::print(stderr, "weft_workloads: {}\n", error.what());
+  return dynamic_cast<const std::invalid_argument*>(&error) ? 2 : 1;
+}
