@@ -25,7 +25,7 @@ std::string_view trim(std::string_view text, std::string_view padding) {
   return text.substr(0, text.find_last_not_of(padding) + 1);
 }
 
-/// Splits at each `separator` that is not in quotes.
+/// Splits at each `separator` that is not in quotes. Spreadsheets pad rows with empty fields, so those at the end go.
 Fields split(std::string_view line, char separator) {
   Fields fields;
   bool quoted = false;
@@ -36,6 +36,7 @@ Fields split(std::string_view line, char separator) {
     start = end + 1;
   }
   if (quoted) throw std::runtime_error("a quote is not closed on this line");
+  while (!fields.empty() && fields.back().empty()) fields.pop_back();
   return fields;
 }
 
@@ -89,7 +90,10 @@ class Reader {
     const Fields fields = split(line, separator_);
     if (first) {
       table_.columns = fields.size() - labelled_;
-      if (table_.columns == 0) throw std::runtime_error("expected numbers and then a label, but found only one field");
+      if (table_.columns == 0) {
+        throw std::runtime_error(
+            "found only one field: remove any title, and separate fields by commas, semicolons or tabs");
+      }
       if (is_header(std::span(fields).first(table_.columns))) return check_names(fields);
     }
     add_row(fields);
@@ -113,7 +117,6 @@ class Reader {
   }
 
   void add_label(std::string_view field) {
-    if (field.empty()) throw std::runtime_error("the last column, which is the label, is empty");
     const std::optional<double> number = parse_number(field);  // 7 and 7.0 are one label
     const std::string name = number ? fmt::format("{}", *number) : std::string(field);
     table_.labels.push_back(label_places_.try_emplace(name, table_.distinct_labels).first->second);

@@ -46,7 +46,7 @@ untidy_files() {
   expect_file 0 "$same" '\xEF\xBB\xBF0,0,1\r\n0,1,1\r\n9,9,1\r\n9,11,2'
   expect_file 0 "$same" '\nx,"y; up",kind\n\n 0 , 0.0,1\n"0","1", "1"\n,,\n+9,9e0,1.0\n9,11,2\n  \n'
   expect_file 0 "$same" 'x, in m;y;kind\n0;0;a\n0;1;a\n9;9;a\n9;11;"b; c"\n'
-  expect_file 0 "$same" '0\t0\ta\n0\t1\ta\n9\t9\ta\n9\t11\tb\n'
+  expect_file 0 "$same" '0\t0\ta\t\n0\t1\ta\t\n9\t9\ta\t\n9\t11\tb\t\n'
 }
 
 bad_files() {
@@ -57,7 +57,7 @@ bad_files() {
   expect_file 1 'line 3: found 2 fields, but the first row has 3' '1,2,a\n\n1,2\n'
   expect_file 1 "line 1: column 2 holds 'two', which is not a number" '1,two,a\n3,4,b\n'
   expect_file 1 'line 2: column 1 is empty' '1,2,a\n,4,b\n'
-  expect_file 1 'line 2: .*label, is empty' '1,2,a\n3,4,\n'
+  expect_file 1 'line 2: found 2 fields' '1,2,a\n3,4,\n'
   expect_file 1 "line 1: column 1 holds 'nan', which is not a finite" 'nan,a\n1,b\n'
   expect_file 1 "line 2: column 1 holds '1e39', which is not a finite" '1,a\n1e39,b\n'
   expect_file 1 "line 1: column 1 holds '1,5'.*decimal point" '1,5;2,5;a\n3,5;4,5;b\n'
