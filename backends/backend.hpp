@@ -104,6 +104,9 @@ class Backend {
 /// The back end that serves `device` under the current settings. It lives as long as the process.
 Backend& backend_for(const Device& device);
 
+/// Tells a back end from the others in this process.
+inline std::uintptr_t identity_of(const Backend& backend) { return reinterpret_cast<std::uintptr_t>(&backend); }
+
 }  // namespace weft::backends
 
 template <>

@@ -183,7 +183,7 @@ Program Builder::finish() && {
 Value Operand::like(Value other) const {
   if (value_) return value_;
   const DType dtype = other.dtype();
-  return other.builder().constant({dtype}, real_ ? encode_real(dtype, *real_) : encode_integer(dtype, integer_));
+  return other.builder().constant({dtype}, is_real_ ? encode_real(dtype, real_) : encode_integer(dtype, integer_));
 }
 
 Value apply(Op op, std::initializer_list<Operand> operands) {

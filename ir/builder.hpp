@@ -124,7 +124,7 @@ class Operand {
  public:
   Operand(Value value) : value_(value) {}
   Operand(std::integral auto number) : integer_(static_cast<std::int64_t>(number)) {}
-  Operand(double number) : real_(number) {}
+  Operand(double number) : real_(number), is_real_(true) {}
 
   Value value() const { return value_; }
   Value like(Value other) const;
@@ -132,7 +132,8 @@ class Operand {
  private:
   Value value_;
   std::int64_t integer_ = 0;
-  std::optional<double> real_;
+  double real_ = 0;
+  bool is_real_ = false;
 };
 
 /// Applies `op` to operands of one dtype, at least one of which is a value.
@@ -162,6 +163,10 @@ inline Value convert(Value x, DType to) { return x.dtype() == to ? x : x.builder
 inline Value bitcast(Value x, DType to) { return x.builder().apply(Op::bitcast, {x}, to); }
 /// At least one of `a` and `b` is a value.
 Value where(Value condition, Operand a, Operand b);
+
+inline Value index_add(Value a, Operand b) { return a.builder().index_arithmetic(Op::add, a, b.like(a)); }
+inline Value index_subtract(Value a, Operand b) { return a.builder().index_arithmetic(Op::subtract, a, b.like(a)); }
+inline Value index_multiply(Value a, Operand b) { return a.builder().index_arithmetic(Op::multiply, a, b.like(a)); }
 
 // One instruction each on x86. They give `b` if either is NaN.
 inline Value lesser(Operand a, Operand b) { return where(a < b, a, b); }

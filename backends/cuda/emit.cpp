@@ -128,7 +128,7 @@ class Emitter {
   }
 
   void open_loop(const Instruction& it) {
-    values_[at_] = {fmt::format("i{}", at_)};
+    values_[at_] = {fmt::format("at{}", at_)};
     line("for ({0} {1} = {2}; {1} < {3}; {1} += {4}) {{", program_.index_type, value(at_), value(it.operands[0]),
          value(it.operands[1]), it.immediate);
     ++depth_;

@@ -1,0 +1,14 @@
+weft_layer(weft_backends USES weft_ir OpenMP::OpenMP_CXX ${BLAS_LIBRARIES} ${WEFT_LLVM_LIBRARIES} SOURCES
+  devices.cpp
+  cpu/allocator.cpp
+  cpu/backend.cpp
+  cpu/compile.cpp
+  cpu/emit.cpp
+  cpu/gemm.cpp
+  cpu/isa.cpp
+  cpu/loader.cpp
+  cpu/threads.cpp
+)
+target_include_directories(weft_backends SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${WEFT_CBLAS_INCLUDE})
+
+add_subdirectory(cuda)

@@ -1,0 +1,79 @@
+// Runs LLVM's code generator.
+#include "backends/cpu/compile.hpp"
+
+#include <llvm/Config/llvm-config.h>
+#include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Support/raw_ostream.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
+
+#include <map>
+
+#include "backends/cpu/emit.hpp"
+#include "ir/per_thread.hpp"
+
+namespace weft::backends::cpu {
+namespace {
+
+/// A target machine serves one thread at a time, and is slow to make.
+struct Generators {
+  std::map<std::string, std::unique_ptr<llvm::TargetMachine>> by_processor;
+};
+
+llvm::TargetMachine& generator_for(const Machine& machine) {
+  static const bool failed = llvm::InitializeNativeTarget() || llvm::InitializeNativeTargetAsmPrinter();
+  ensure(!failed, "LLVM has a code generator for this processor");
+  std::unique_ptr<llvm::TargetMachine>& generator =
+      PerThread<Generators>::get().by_processor[machine.cpu + machine.features];
+  if (generator) return *generator;
+
+  llvm::orc::JITTargetMachineBuilder builder{llvm::Triple(llvm::sys::getProcessTriple())};
+  builder.setCPU(machine.cpu).setFeatures(machine.features);
+  builder.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
+  builder.setCodeGenOptLevel(llvm::CodeGenOptLevel::Less);
+  auto made = builder.createTargetMachine();
+  if (!made) fail("compile: LLVM cannot target {}: {}", machine.cpu, toString(made.takeError()));
+  generator = std::move(*made);
+  return *generator;
+}
+
+}  // namespace
+
+Binary compile_object(const ir::Program& program, const Machine& machine) {
+  llvm::TargetMachine& generator = generator_for(machine);
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(true);
+  llvm::Module module("weft", context);
+  module.setDataLayout(generator.createDataLayout());
+  emit(program, machine, module);
+  ensure(!llvm::verifyModule(module), "the emitted LLVM IR is well formed");
+
+  llvm::SmallVector<char, 0> object;
+  llvm::raw_svector_ostream stream(object);
+  llvm::legacy::PassManager passes;
+  ensure(!generator.addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile),
+         "LLVM can write object files");
+  passes.run(module);
+  const auto bytes = std::as_bytes(std::span(object));
+  return {bytes.begin(), bytes.end()};
+}
+
+std::string llvm_source(const ir::Program& program, const Machine& machine) {
+  llvm::LLVMContext context;
+  llvm::Module module("weft", context);
+  emit(program, machine, module);
+  std::string text;
+  llvm::raw_string_ostream(text) << module;
+  return text;
+}
+
+ir::Hash compiler_identity(const Machine& machine) {
+  ir::Hasher hasher;
+  hasher.add(std::string_view(LLVM_VERSION_STRING), llvm::sys::getProcessTriple(), machine.cpu, machine.features);
+  return hasher.finish();
+}
+
+}  // namespace weft::backends::cpu

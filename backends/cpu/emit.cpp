@@ -1,0 +1,289 @@
+// The LLVM emitter. The program is already vectorised, hoisted and value-numbered, so no optimisation pass follows.
+#include "backends/cpu/emit.hpp"
+
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+#include <algorithm>
+
+#include "backends/cpu/loader.hpp"
+#include "ir/fail.hpp"
+
+namespace weft::backends::cpu {
+namespace {
+
+using ir::Code;
+using ir::Instruction;
+using ir::Op;
+using llvm::Value;
+
+constexpr std::uint64_t cache_line = 64;
+
+class Emitter {
+ public:
+  Emitter(const ir::Program& program, const Machine& machine, llvm::Module& module)
+      : program_(program), context_(module.getContext()), b_(context_) {
+    auto* type = llvm::FunctionType::get(b_.getVoidTy(), {b_.getPtrTy(), b_.getPtrTy()}, false);
+    function_ = llvm::Function::Create(type, llvm::Function::ExternalLinkage, entry_name, module);
+    function_->getArg(0)->setName("arguments");
+    function_->getArg(1)->setName("tile");
+    function_->addFnAttr(llvm::Attribute::NoUnwind);
+    // Without these, LLVM splits 512-bit vectors in two on the processors where it thinks them unwise.
+    function_->addFnAttr("prefer-vector-width", std::to_string(8 * machine.vector_bytes));
+    function_->addFnAttr("min-legal-vector-width", std::to_string(8 * machine.vector_bytes));
+    // Kept arrays can be larger than a stack's guard page.
+    function_->addFnAttr("probe-stack", "inline-asm");
+    b_.SetInsertPoint(llvm::BasicBlock::Create(context_, "entry", function_));
+  }
+
+  void run() {
+    std::vector<llvm::AllocaInst*> variables;
+    for (const ir::Local& local : program_.locals) {
+      if (local.scope == ir::Local::Scope::variable) {
+        locals_.push_back(
+            b_.CreateAlloca(type_of({local.dtype, static_cast<std::uint16_t>(local.length)}), nullptr, "acc"));
+        variables.push_back(locals_.back());
+      } else {
+        locals_.push_back(
+            b_.CreateAlloca(llvm::ArrayType::get(stored_type({local.dtype}), local.length), nullptr, "kept"));
+        locals_.back()->setAlignment(llvm::Align(cache_line));
+      }
+    }
+    for (const ir::Parameter& parameter : program_.parameters) parameters_.push_back(read_parameter(parameter));
+    for (const Instruction& instruction : program_.code) values_.push_back(emit(instruction));
+    // Streaming stores are not ordered with others, so without this another thread might not see them.
+    if (std::ranges::any_of(program_.code, [](const Instruction& each) { return each.hint == ir::Hint::streaming; })) {
+      b_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+    }
+    b_.CreateRetVoid();
+    llvm::DominatorTree dominators(*function_);
+    llvm::PromoteMemToReg(variables, dominators);
+  }
+
+ private:
+  struct OpenLoop {
+    llvm::PHINode* index;
+    Value* end;
+    std::uint64_t step;
+    llvm::BasicBlock* after;
+  };
+
+  static llvm::Type* with_lanes(llvm::Type* element, int lanes) {
+    return lanes == 1 ? element : llvm::FixedVectorType::get(element, lanes);
+  }
+
+  llvm::Type* type_of(ir::Type type) {
+    if (ir::is_real(type.dtype)) return with_lanes(type.dtype == f32 ? b_.getFloatTy() : b_.getDoubleTy(), type.lanes);
+    return with_lanes(b_.getIntNTy(type.dtype == bool_ ? 1 : 8 * ir::bytes_of(type.dtype)), type.lanes);
+  }
+
+  // A bool is a bit in registers and a byte in memory.
+  llvm::Type* stored_type(ir::Type type) {
+    return type.dtype == bool_ ? with_lanes(b_.getInt8Ty(), type.lanes) : type_of(type);
+  }
+  Value* to_stored(Value* value, ir::Type type) { return b_.CreateZExtOrBitCast(value, stored_type(type)); }
+  Value* from_stored(Value* value, ir::Type type) { return type.dtype == bool_ ? b_.CreateIsNotNull(value) : value; }
+
+  Value* read_parameter(const ir::Parameter& parameter) {
+    const std::string name = fmt::format("p{}", parameters_.size());
+    Value* address = b_.CreateConstInBoundsGEP1_64(b_.getInt64Ty(), function_->getArg(0), parameters_.size());
+    if (parameter.role != ir::Parameter::Role::scalar) return b_.CreateLoad(b_.getPtrTy(), address, name);
+    return from_stored(b_.CreateLoad(stored_type({parameter.dtype}), address, name), {parameter.dtype});
+  }
+
+  Value* operand(const Instruction& instruction, std::size_t i) const {
+    return instruction.operands[i] == ir::no_value ? nullptr : values_[instruction.operands[i]];
+  }
+
+  Value* emit(const Instruction& instruction) {
+    const ir::Type type = instruction.type;
+    const std::uint64_t n = instruction.immediate;
+    Value* first = operand(instruction, 0);
+    switch (instruction.code) {
+      case Code::constant: return constant(type, n);
+      case Code::scalar: return parameters_[n];
+      case Code::address: return b_.CreatePtrToInt(parameters_[n], b_.getInt64Ty());
+      case Code::tile:
+        return b_.CreateLoad(b_.getInt64Ty(), b_.CreateConstInBoundsGEP1_64(b_.getInt64Ty(), function_->getArg(1), n));
+      case Code::apply: return apply(instruction);
+      case Code::splat: return b_.CreateVectorSplat(type.lanes, first);
+      case Code::ramp: return ramp(type);
+      case Code::extract:
+        if (type.lanes == 1) return b_.CreateExtractElement(first, n);
+        return b_.CreateShuffleVector(first, llvm::createSequentialMask(n, type.lanes, 0));
+      case Code::load: return from_stored(load(instruction), type);
+      case Code::store: store(instruction); break;
+      case Code::prefetch: {
+        Value* address = element(parameters_[n], type, first);
+        b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {b_.getPtrTy()},
+                           {address, b_.getInt32(0), b_.getInt32(2), b_.getInt32(1)});
+        break;
+      }
+      case Code::read:
+        if (first == nullptr) return b_.CreateLoad(type_of(type), locals_[n]);
+        return from_stored(
+            b_.CreateAlignedLoad(stored_type(type), element(locals_[n], type, first), alignment(instruction)), type);
+      case Code::write:
+        if (first == nullptr) return b_.CreateStore(operand(instruction, 1), locals_[n]);
+        return b_.CreateAlignedStore(to_stored(operand(instruction, 1), type), element(locals_[n], type, first),
+                                     alignment(instruction));
+      case Code::loop: return open_loop(first, operand(instruction, 1), n);
+      case Code::end: close_loop(); break;
+      case Code::thread:
+      case Code::shuffle:
+      case Code::barrier: ensure(false, "a CPU program has no blocks of threads");
+    }
+    return nullptr;
+  }
+
+  llvm::Constant* constant(ir::Type type, ir::Bits bits) {
+    if (!ir::is_real(type.dtype)) return llvm::ConstantInt::get(type_of(type), bits);
+    const llvm::APInt pattern(8 * ir::bytes_of(type.dtype), bits);
+    return llvm::ConstantFP::get(type_of(type), llvm::APFloat(type_of({type.dtype})->getFltSemantics(), pattern));
+  }
+
+  llvm::Constant* ramp(ir::Type type) {
+    std::vector<llvm::Constant*> lanes(type.lanes);
+    for (int lane = 0; lane < type.lanes; ++lane)
+      lanes[lane] = constant({type.dtype}, ir::encode_integer(type.dtype, lane));
+    return llvm::ConstantVector::get(lanes);
+  }
+
+  Value* apply(const Instruction& instruction) {
+    using Binary = llvm::Instruction;
+    using Compare = llvm::CmpInst;
+    Value* x = operand(instruction, 0);
+    Value* y = operand(instruction, 1);
+    const bool real = x->getType()->isFPOrFPVectorTy();
+    const bool boolean = x->getType()->isIntOrIntVectorTy(1);
+    llvm::Type* result = type_of(instruction.type);
+    switch (instruction.op) {
+      case Op::add: return b_.CreateBinOp(real ? Binary::FAdd : Binary::Add, x, y);
+      case Op::subtract: return b_.CreateBinOp(real ? Binary::FSub : Binary::Sub, x, y);
+      case Op::multiply: return b_.CreateBinOp(real ? Binary::FMul : Binary::Mul, x, y);
+      case Op::divide: return b_.CreateFDiv(x, y);
+      case Op::negative: return real ? b_.CreateFNeg(x) : b_.CreateNeg(x);
+      case Op::abs:
+        return real ? b_.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x)
+                    : b_.CreateBinaryIntrinsic(llvm::Intrinsic::abs, x, b_.getFalse());
+      case Op::sqrt: return b_.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, x);
+      case Op::equal: return b_.CreateCmp(real ? Compare::FCMP_OEQ : Compare::ICMP_EQ, x, y);
+      case Op::not_equal: return b_.CreateCmp(real ? Compare::FCMP_UNE : Compare::ICMP_NE, x, y);
+      case Op::less:
+        return b_.CreateCmp(real ? Compare::FCMP_OLT : boolean ? Compare::ICMP_ULT : Compare::ICMP_SLT, x, y);
+      case Op::less_equal:
+        return b_.CreateCmp(real ? Compare::FCMP_OLE : boolean ? Compare::ICMP_ULE : Compare::ICMP_SLE, x, y);
+      case Op::bitwise_and: return b_.CreateAnd(x, y);
+      case Op::bitwise_or: return b_.CreateOr(x, y);
+      case Op::bitwise_xor: return b_.CreateXor(x, y);
+      case Op::bitwise_invert: return b_.CreateNot(x);
+      case Op::where: return b_.CreateSelect(x, y, operand(instruction, 2));
+      case Op::convert: return b_.CreateCast(llvm::CastInst::getCastOpcode(x, !boolean, result, true), x, result);
+      case Op::bitcast: return b_.CreateBitCast(x, result);
+      case Op::multiply_add:
+        return b_.CreateIntrinsic(llvm::Intrinsic::fmuladd, {result}, {x, y, operand(instruction, 2)});
+      case Op::shift_left: return b_.CreateShl(x, y);
+      case Op::shift_right: return b_.CreateLShr(x, y);
+      default: fail("internal error in weft: {} reached the CPU emitter", ir::info(instruction.op).name);
+    }
+  }
+
+  Value* element(Value* base, ir::Type type, Value* index) {
+    return b_.CreateGEP(stored_type({type.dtype}), base, index);
+  }
+
+  static llvm::Align alignment(const Instruction& access) {
+    const std::uint64_t bytes = ir::bytes_of(access.type.dtype);
+    return llvm::Align(access.hint == ir::Hint::none ? bytes : std::min(bytes * access.type.lanes, cache_line));
+  }
+
+  Value* lane_address(const Instruction& access, Value* first, int lane) {
+    return element(first, access.type, b_.CreateMul(operand(access, 1), b_.getInt64(lane)));
+  }
+
+  Value* lane_addresses(const Instruction& access, Value* first) {
+    const int lanes = access.type.lanes;
+    return element(first, access.type,
+                   b_.CreateMul(b_.CreateVectorSplat(lanes, operand(access, 1)), ramp({i64, access.type.lanes})));
+  }
+
+  // Loading each lane on its own is as quick as a gather instruction, and on many processors much quicker.
+  Value* load(const Instruction& access) {
+    llvm::Type* type = stored_type(access.type);
+    Value* first = element(parameters_[access.immediate], access.type, operand(access, 0));
+    Value* mask = operand(access, 2);
+    Value* vector = llvm::Constant::getNullValue(type);
+    if (operand(access, 1) == nullptr) {
+      if (mask == nullptr) return b_.CreateAlignedLoad(type, first, alignment(access));
+      return b_.CreateMaskedLoad(type, first, alignment(access), mask, vector);
+    }
+    if (mask != nullptr)
+      return b_.CreateMaskedGather(type, lane_addresses(access, first), alignment(access), mask, vector);
+    for (int lane = 0; lane < access.type.lanes; ++lane) {
+      vector =
+          b_.CreateInsertElement(vector, b_.CreateLoad(type->getScalarType(), lane_address(access, first, lane)), lane);
+    }
+    return vector;
+  }
+
+  void store(const Instruction& access) {
+    Value* first = element(parameters_[access.immediate], access.type, operand(access, 0));
+    Value* mask = operand(access, 2);
+    Value* value = to_stored(operand(access, 3), access.type);
+    if (operand(access, 1) != nullptr && mask != nullptr) {
+      b_.CreateMaskedScatter(value, lane_addresses(access, first), alignment(access), mask);
+    } else if (operand(access, 1) != nullptr) {
+      for (int lane = 0; lane < access.type.lanes; ++lane) {
+        b_.CreateStore(b_.CreateExtractElement(value, lane), lane_address(access, first, lane));
+      }
+    } else if (mask != nullptr) {
+      b_.CreateMaskedStore(value, first, alignment(access), mask);
+    } else {
+      llvm::StoreInst* plain = b_.CreateAlignedStore(value, first, alignment(access));
+      if (access.hint != ir::Hint::streaming) return;
+      plain->setMetadata(llvm::LLVMContext::MD_nontemporal,
+                         llvm::MDNode::get(context_, llvm::ConstantAsMetadata::get(b_.getInt32(1))));
+    }
+  }
+
+  Value* open_loop(Value* begin, Value* end, std::uint64_t step) {
+    llvm::BasicBlock* before = b_.GetInsertBlock();
+    auto* body = llvm::BasicBlock::Create(context_, "loop", function_);
+    auto* after = llvm::BasicBlock::Create(context_, "done");
+    b_.CreateCondBr(b_.CreateICmpSLT(begin, end), body, after);
+    b_.SetInsertPoint(body);
+    llvm::PHINode* index = b_.CreatePHI(begin->getType(), 2, "i");
+    index->addIncoming(begin, before);
+    loops_.push_back({index, end, step, after});
+    return index;
+  }
+
+  void close_loop() {
+    const auto [index, end, step, after] = loops_.back();
+    loops_.pop_back();
+    Value* next = b_.CreateNSWAdd(index, llvm::ConstantInt::get(index->getType(), step));
+    index->addIncoming(next, b_.GetInsertBlock());
+    b_.CreateCondBr(b_.CreateICmpSLT(next, end), index->getParent(), after);
+    after->insertInto(function_);
+    b_.SetInsertPoint(after);
+  }
+
+  const ir::Program& program_;
+  llvm::LLVMContext& context_;
+  llvm::IRBuilder<> b_;
+  llvm::Function* function_;
+  std::vector<Value*> parameters_;
+  std::vector<llvm::AllocaInst*> locals_;
+  std::vector<Value*> values_;
+  std::vector<OpenLoop> loops_;
+};
+
+}  // namespace
+
+void emit(const ir::Program& program, const Machine& machine, llvm::Module& module) {
+  Emitter(program, machine, module).run();
+}
+
+}  // namespace weft::backends::cpu

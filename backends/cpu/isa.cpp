@@ -1,0 +1,87 @@
+// What this CPU can do, and which instruction set is selected.
+#include "backends/cpu/isa.hpp"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
+#include <llvm/TargetParser/Host.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <optional>
+#include <vector>
+
+#include "ir/fail.hpp"
+#include "ir/per_thread.hpp"
+
+namespace weft {
+namespace {
+
+struct IsaInfo {
+  std::string_view name;
+  /// A generic processor with that instruction set, and the host's features that prove that it can stand in for one.
+  std::string_view cpu;
+  std::array<std::string_view, 3> needs;
+  int vector_bytes;
+};
+
+constexpr std::array<IsaInfo, backends::cpu::isa_count> isa_table{{
+    {"native", "", {}, 0},
+    {"sse2", "x86-64", {"sse2"}, 16},
+    {"sse4", "x86-64-v2", {"sse4.2", "popcnt"}, 16},
+    {"avx", "sandybridge", {"avx"}, 32},
+    {"avx2", "x86-64-v3", {"avx2", "fma", "bmi2"}, 32},
+    {"avx512", "x86-64-v4", {"avx512vl", "avx512bw", "avx512dq"}, 64},
+}};
+
+const IsaInfo& info(Isa isa) { return isa_table[static_cast<std::size_t>(isa)]; }
+
+struct Host {
+  llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
+};
+
+bool host_has(const IsaInfo& isa) {
+  return std::ranges::all_of(
+      isa.needs, [](std::string_view feature) { return feature.empty() || immortal<Host>().features.lookup(feature); });
+}
+
+Isa checked(Isa isa, std::string_view setting) {
+  if (!host_has(info(isa))) fail("{}: this CPU does not have {}", setting, info(isa).name);
+  return isa;
+}
+
+Isa from_environment() {
+  const char* name = std::getenv("WEFT_ISA");
+  if (name == nullptr || *name == '\0') return Isa::native;
+  const auto* found = std::ranges::find(isa_table, name, &IsaInfo::name);
+  if (found == isa_table.end()) fail("WEFT_ISA: \"{}\" is not native, sse2, sse4, avx, avx2 or avx512", name);
+  return checked(static_cast<Isa>(found - isa_table.begin()), "WEFT_ISA");
+}
+
+std::atomic<std::optional<Isa>> selected;
+
+}  // namespace
+
+void set_isa(Isa isa) { selected = checked(isa, "set_isa"); }
+
+Isa isa() {
+  if (const std::optional<Isa> chosen = selected.load(std::memory_order_relaxed)) return *chosen;
+  static const Isa by_default = from_environment();
+  return by_default;
+}
+
+backends::cpu::Machine backends::cpu::machine_for(Isa isa) {
+  if (isa != Isa::native) return {std::string(info(isa).cpu), "", info(isa).vector_bytes};
+  // Sorted, because they are part of the key of every kernel.
+  std::vector<std::string> features;
+  for (const auto& feature : immortal<Host>().features) {
+    features.push_back((feature.getValue() ? "+" : "-") + feature.getKey().str());
+  }
+  std::ranges::sort(features);
+  int vector_bytes = 16;
+  for (const IsaInfo& each : isa_table) vector_bytes = std::max(vector_bytes, host_has(each) ? each.vector_bytes : 0);
+  return {llvm::sys::getHostCPUName().str(), llvm::join(features, ","), vector_bytes};
+}
+
+}  // namespace weft

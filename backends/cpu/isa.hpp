@@ -1,0 +1,21 @@
+// Instruction sets, as LLVM names them.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include <weft/settings.hpp>
+
+namespace weft::backends::cpu {
+
+inline constexpr std::size_t isa_count = static_cast<std::size_t>(Isa::avx512) + 1;
+
+struct Machine {
+  std::string cpu;
+  std::string features;
+  int vector_bytes;
+};
+
+Machine machine_for(Isa isa);
+
+}  // namespace weft::backends::cpu

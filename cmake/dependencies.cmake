@@ -1,0 +1,29 @@
+# Finds what the library is built on.
+
+find_package(fmt REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_path(WEFT_XXHASH_INCLUDE xxhash.h REQUIRED)
+
+# LLVM's package accepts only its own major version, so each supported one is tried in turn.
+foreach(major 19 20 21 22)
+  if(NOT LLVM_FOUND)
+    find_package(LLVM ${major}.1 CONFIG QUIET HINTS ${WEFT_LLVM_DIR} /usr/lib/llvm-${major})
+  endif()
+endforeach()
+if(NOT LLVM_FOUND)
+  message(FATAL_ERROR "weft needs LLVM 19 to 22 (on Debian: llvm-19-dev). Name its prefix with -DWEFT_LLVM_DIR.")
+endif()
+llvm_map_components_to_libnames(WEFT_LLVM_LIBRARIES orcjit nativecodegen)
+
+# Debian's default OpenBLAS has a thread pool of its own, which would fight weft's. Its OpenMP build shares ours.
+list(PREPEND CMAKE_LIBRARY_PATH /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/openblas-openmp)
+find_package(BLAS REQUIRED)
+find_path(WEFT_CBLAS_INCLUDE cblas.h REQUIRED HINTS /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}/openblas-openmp
+          PATH_SUFFIXES openblas)
+
+# GNU ld takes ten times as long to link LLVM.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=lld WEFT_HAVE_LLD)
+if(WEFT_HAVE_LLD)
+  add_link_options(-fuse-ld=lld)
+endif()

@@ -1,0 +1,14 @@
+weft_layer(weft_ir SOURCES
+  builder.cpp
+  dtype.cpp
+  expand.cpp
+  fail.cpp
+  graph.cpp
+  hash.cpp
+  maths.cpp
+  program.cpp
+  reducer.cpp
+  shape.cpp
+  verify.cpp
+)
+target_include_directories(weft_ir SYSTEM PRIVATE ${WEFT_XXHASH_INCLUDE})

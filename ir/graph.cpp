@@ -1,0 +1,40 @@
+// Value numbering for graphs.
+#include "ir/graph.hpp"
+
+namespace weft::ir {
+
+NodeId Graph::add(Node node) {
+  // With these two folded away, no loop of any kernel is empty.
+  const bool combines = node.kind == NodeKind::reduce || node.kind == NodeKind::matmul;
+  if (combines && size_of(nodes_[node.operand_ids[0]].shape) == 0) {
+    const Bits value = identity(node.reducer, tuple_size(node.reducer) - 1, node.dtype);
+    node = {.kind = NodeKind::constant, .dtype = node.dtype, .immediate = value, .shape = node.shape};
+  }
+  hasher_.clear();
+  hasher_.add(node.immediate, node.op, node.reducer, node.strides);
+  return intern(node);
+}
+
+NodeId Graph::add_view(NodeId source, const View& view) {
+  hasher_.clear();
+  hasher_.add(view.axes, view.steps, view.origin);
+  const NodeId next = size();
+  const NodeId id = intern({.kind = NodeKind::view,
+                            .dtype = nodes_[source].dtype,
+                            .arity = 1,
+                            .operand_ids = {source},
+                            .immediate = views_.size(),
+                            .shape = view.shape});
+  if (id == next) views_.push_back(view);
+  return id;
+}
+
+NodeId Graph::intern(const Node& node) {
+  hasher_.add(node.kind, node.dtype, node.shape);
+  for (const NodeId operand : node.operands()) hasher_.add(operand);
+  const auto [found, is_new] = interned_.try_emplace(hasher_.finish(), size());
+  if (is_new) nodes_.push_back(node);
+  return found->second;
+}
+
+}  // namespace weft::ir

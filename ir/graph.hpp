@@ -1,0 +1,98 @@
+// Graphs: formulas over whole tensors, with shapes and layouts but no addresses or values.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "ir/hash.hpp"
+#include "ir/op.hpp"
+#include "ir/reducer.hpp"
+#include "ir/shape.hpp"
+
+namespace weft::ir {
+
+using NodeId = std::int32_t;
+
+/// The position of an address or a host scalar among those that each evaluation supplies.
+using Slot = std::int32_t;
+
+enum class NodeKind : std::uint8_t {
+  input,     ///< elements in memory, `strides` apart, from the address in slot `immediate`
+  scalar,    ///< the value in slot `immediate`
+  constant,  ///< the bits `immediate`, everywhere
+  iota,      ///< the sum of the indices, each times its stride
+  apply,     ///< `op` on operands that broadcast to the node's shape
+  view,      ///< the operand, through `Graph::view`
+  reshape,   ///< the operand's elements in row-major order
+  reduce,    ///< `reducer` over the axes in the bit mask `immediate`; they stay with extent 1 if the rank does
+  matmul,    ///< the product of two real matrices
+};
+
+struct Node {
+  NodeKind kind = NodeKind::constant;
+  DType dtype = f32;
+  Op op = Op::copy;
+  Reducer reducer = Reducer::sum;
+  std::uint8_t arity = 0;
+  /// For an input: whether its address has the target's preferred alignment.
+  bool aligned = false;
+  std::array<NodeId, 3> operand_ids{};
+  std::uint64_t immediate = 0;
+  Shape shape{};
+  Strides strides{};
+
+  std::span<const NodeId> operands() const { return std::span(operand_ids).first(arity); }
+  bool reduces(std::size_t axis) const { return (immediate >> axis & 1U) != 0; }
+};
+
+/// An input that shares memory with a destination.
+struct Alias {
+  Slot input;
+  bool same_address;
+};
+
+/// Memory that receives a result.
+struct Destination {
+  Slot slot = 0;
+  Shape shape{};
+  Strides strides{};
+  bool aligned = true;
+  std::vector<Alias> aliases{};
+  /// Whether it shares memory with another destination, so that the order of the writes matters.
+  bool contested = false;
+};
+
+struct Output {
+  /// Has the destination's dtype, and broadcasts to its shape.
+  NodeId node;
+  Destination destination;
+};
+
+/// Nodes are in topological order, and equal ones are made once.
+class Graph {
+ public:
+  NodeId add(Node node);
+  NodeId add_view(NodeId source, const View& view);
+
+  const Node& operator[](NodeId id) const { return nodes_[id]; }
+  const View& view(const Node& node) const { return views_[node.immediate]; }
+  NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
+
+  std::vector<Output> outputs;
+  /// How many slots the nodes and the outputs use.
+  Slot slots = 0;
+
+ private:
+  /// `hasher_` already holds whatever else tells this node from others.
+  NodeId intern(const Node& node);
+
+  std::vector<Node> nodes_;
+  std::vector<View> views_;
+  std::unordered_map<Hash, NodeId, Hash::Bucket> interned_;
+  Hasher hasher_;
+};
+
+}  // namespace weft::ir

@@ -1,0 +1,42 @@
+// Arithmetic on shapes and strides, and views as maps between indices.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <weft/shape.hpp>
+
+namespace weft::ir {
+
+constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return divide_up(a, b) * b; }
+
+inline std::int64_t size_of(const Shape& shape) {
+  std::int64_t size = 1;
+  for (const std::int64_t extent : shape) size *= extent;
+  return size;
+}
+
+Strides row_major_strides(const Shape& shape);
+bool is_row_major(const Shape& shape, const Strides& strides);
+
+/// The shape that both broadcast to, if there is one.
+std::optional<Shape> broadcast(const Shape& a, const Shape& b);
+
+/// Broadcasts, transposes, slices and flips are all this: a step along axis `i` of the view is `steps[i]` steps along
+/// axis `axes[i]` of its source. A step of 0 repeats, whatever the axis.
+struct View {
+  Shape shape;
+  Dims axes;
+  Dims steps;
+  /// The source's index of the view's first element.
+  Dims origin;
+
+  void add_axis(std::int64_t extent, std::size_t source_axis, std::int64_t step) {
+    shape.push_back(extent);
+    axes.push_back(static_cast<std::int64_t>(source_axis));
+    steps.push_back(extent > 1 ? step : 0);
+  }
+};
+
+}  // namespace weft::ir

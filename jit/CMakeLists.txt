@@ -1,0 +1,32 @@
+# A digest of the code that turns a loop program into a binary. It is part of every kernel's key, so that entries
+# written by another build of weft miss.
+file(GLOB_RECURSE generator_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/ir/*pp ${PROJECT_SOURCE_DIR}/backends/*pp)
+add_custom_command(
+  OUTPUT generator_identity.cpp
+  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${generator_sources}" -P ${PROJECT_SOURCE_DIR}/cmake/generator_identity.cmake
+  DEPENDS ${generator_sources} ${PROJECT_SOURCE_DIR}/cmake/generator_identity.cmake
+  VERBATIM)
+
+weft_layer(weft_jit USES weft_ir SOURCES
+  ${CMAKE_CURRENT_BINARY_DIR}/generator_identity.cpp
+  accumulator.cpp
+  arguments.cpp
+  cost.cpp
+  cursor.cpp
+  disk_cache.cpp
+  explain.cpp
+  fuse.cpp
+  indexing.cpp
+  kernel.cpp
+  kernel_cache.cpp
+  lower.cpp
+  nest.cpp
+  partition.cpp
+  plan.cpp
+  product.cpp
+  review.cpp
+  schedule.cpp
+  schedule_cpu.cpp
+  schedule_gpu.cpp
+  stats.cpp
+)

@@ -1,0 +1,58 @@
+// The running state of a reduction, and the folding of it across lanes and threads.
+#pragma once
+
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "ir/reducer.hpp"
+
+namespace weft::compiler {
+
+/// Variables that start at a reducer's identity, with an independent reduction in each lane.
+class Accumulator {
+ public:
+  /// A `carried` sum of reals keeps about twice the precision of its terms.
+  Accumulator(ir::Builder& builder, ir::Reducer reducer, const std::vector<DType>& dtypes, int lanes,
+              bool carried = false);
+
+  /// Lanes where `mask` is false stay as they are.
+  void add(const ir::Tuple& terms, ir::Value mask = {}, ir::Arrival arrival = ir::Arrival::any_order);
+  /// Adds `a * b` to a sum of reals, which saves an instruction and a rounding.
+  void add_product(ir::Value a, ir::Value b, ir::Value mask);
+  ir::Tuple total() const;
+  int lanes() const { return lanes_; }
+
+ private:
+  ir::Tuple read() const;
+  void write(const ir::Tuple& before, const ir::Tuple& after, ir::Value mask);
+
+  ir::Builder* builder_;
+  ir::Reducer reducer_;
+  DType dtype_;
+  int lanes_;
+  bool carried_;
+  std::vector<int> variables_;
+};
+
+/// Combines the halves of each vector until `lanes` are left.
+ir::Tuple fold_lanes(ir::Reducer reducer, ir::Tuple tuple, int lanes);
+
+/// Combines tuples among the threads of a block. All of them must take part, and all get the same bits.
+class BlockFolder {
+ public:
+  BlockFolder(ir::Builder& builder, ir::BlockShape block) : builder_(builder), block_(block) {}
+
+  ir::Tuple along_x(ir::Reducer reducer, ir::Tuple tuple);
+  ir::Tuple along_y(ir::Reducer reducer, ir::Tuple tuple);
+
+ private:
+  ir::Tuple through_shared_memory(ir::Reducer reducer, ir::Tuple tuple, int stride, int end);
+  int shared_array(std::size_t member, ir::Type type);
+
+  ir::Builder& builder_;
+  ir::BlockShape block_;
+  std::map<std::tuple<std::size_t, DType, int>, int> arrays_;
+};
+
+}  // namespace weft::compiler

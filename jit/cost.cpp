@@ -1,0 +1,91 @@
+// The cost model.
+#include "jit/cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace weft::compiler {
+namespace {
+
+// For each lane of an access that is not contiguous.
+constexpr double gather_cost = 1.5;
+constexpr double scatter_cost = 2;
+constexpr double loop_entry_cost = 2;
+constexpr double masked_step_cost = 6;
+/// Each halving of a vector is a shuffle and a combination, and waits for the one before.
+constexpr double halving_cost = 2;
+
+double combination_cost(const KernelValue& reduction) {
+  if (ir::tuple_size(reduction.reducer) > 1) return 5;
+  return reduction.reducer == ir::Reducer::max || reduction.reducer == ir::Reducer::min ? 3 : 1;
+}
+
+}  // namespace
+
+int CostModel::lanes(AxisSet axes) const {
+  int widest = 1;
+  for (const Axis axis : axes) widest = std::max(widest, lanes_[axis]);
+  return widest;
+}
+
+double CostModel::registers(AxisSet axes, DType dtype) const {
+  return std::max(1, lanes(axes) * ir::bytes_of(dtype) / register_bytes_);
+}
+
+double CostModel::access(const Access& access, double scalar_cost) const {
+  const AxisSet axes = access.at.axes();
+  for (const Axis axis : axes) {
+    if (lanes_[axis] > 1 && access.at.steps[axis] != 1) return scalar_cost * lanes_[axis];
+  }
+  return registers(axes, access.dtype);
+}
+
+double CostModel::value(ValueId id) const {
+  const KernelValue& value = kernel_.values[id];
+  switch (value.kind) {
+    case KernelValue::Kind::load: return access(kernel_.loads[value.immediate], gather_cost);
+    case KernelValue::Kind::position: return registers(value.axes, value.dtype);
+    case KernelValue::Kind::apply: return ir::info(value.op).cost * registers(value.axes, value.dtype);
+    case KernelValue::Kind::reduce: return kernel_.points(value.bound) * combination_cost(value) + loop_entry_cost;
+    default: return 0;
+  }
+}
+
+double CostModel::recomputation(ValueId id, Axis axis) const {
+  ValueSet needed(id + 1);
+  needed[id] = true;
+  double cost = 0;
+  for (ValueId each = id; each >= 0; --each) {
+    if (!needed[each] || !kernel_.values[each].axes.has(axis)) continue;
+    cost += value(each);
+    for (const ValueId operand : kernel_.values[each].operands()) needed[operand] = true;
+  }
+  return cost;
+}
+
+double CostModel::step(const Loop& loop) const {
+  auto cost = static_cast<double>(loop.keeps.size());
+  for (const ValueId id : loop.computes) cost += value(id);
+  for (const ValueId id : loop.accumulates) {
+    cost += combination_cost(kernel_.values[id]) * registers(loop.open, kernel_.values[id].dtype);
+  }
+  for (const std::size_t store : loop.stores) cost += access(kernel_.stores[store].to, scatter_cost);
+  return cost;
+}
+
+double CostModel::total(const Loop& loop) const {
+  double body = 1 + step(loop);
+  for (const Loop& inner : loop.inner) body += total(inner);
+  if (loop.axis == no_axis) return body;
+
+  const std::int64_t extent = kernel_.extents[loop.axis];
+  double cost = loop_entry_cost + body * static_cast<double>(ir::divide_up(extent, lanes_[loop.axis]));
+  if (extent % lanes_[loop.axis] != 0) cost += masked_step_cost;
+  for (const ValueId id : loop.spans) {
+    const KernelValue& reduction = kernel_.values[id];
+    cost += std::log2(lanes(reduction.bound)) * (halving_cost + combination_cost(reduction));
+  }
+  return cost;
+}
+
+}  // namespace weft::compiler

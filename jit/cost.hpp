@@ -1,0 +1,35 @@
+// A rough count of the vector instructions that a nest executes, for choosing among schedules.
+#pragma once
+
+#include <span>
+
+#include "jit/nest.hpp"
+
+namespace weft::compiler {
+
+class CostModel {
+ public:
+  /// `lanes` gives each axis's vector width, and `register_bytes` what one instruction handles.
+  CostModel(const Kernel& kernel, std::vector<int> lanes, int register_bytes)
+      : kernel_(kernel), lanes_(std::move(lanes)), register_bytes_(register_bytes) {}
+
+  /// Of the whole loop.
+  double total(const Loop& loop) const;
+  /// Of one step, without its inner loops.
+  double step(const Loop& loop) const;
+  /// Of computing a value once, together with the operands that vary along `axis` too.
+  double recomputation(ValueId value, Axis axis) const;
+  /// The lanes of a value that depends on these axes.
+  int lanes(AxisSet axes) const;
+
+ private:
+  double registers(AxisSet axes, DType dtype) const;
+  double access(const Access& access, double scalar_cost) const;
+  double value(ValueId id) const;
+
+  const Kernel& kernel_;
+  std::vector<int> lanes_;
+  int register_bytes_;
+};
+
+}  // namespace weft::compiler

@@ -1,0 +1,57 @@
+// The current step of each open loop, and the addresses and masks that follow from them.
+#pragma once
+
+#include <vector>
+
+#include "jit/arguments.hpp"
+
+namespace weft::compiler {
+
+/// One step of one loop, as one thread sees it.
+struct LoopStep {
+  Axis axis;
+  /// Along the axis, of the first lane.
+  ir::Value position;
+  int lanes = 1;
+  /// Which lanes are in range, if some might not be.
+  ir::Value mask{};
+  /// How many points of the axis this thread has had before this step.
+  ir::Value progress{};
+  /// Whether the loop's streams are aligned at this step.
+  bool streams = false;
+};
+
+class Cursor {
+ public:
+  Cursor(const Kernel& kernel, const Schedule& schedule, ir::Builder& builder, Arguments& arguments)
+      : kernel_(kernel), schedule_(schedule), builder_(builder), arguments_(arguments) {}
+
+  void push(const LoopStep& step) { steps_.push_back(step); }
+  void pop() { steps_.pop_back(); }
+  const LoopStep& innermost() const { return steps_.back(); }
+
+  /// Of a value that depends on these axes.
+  int lanes(AxisSet axes) const;
+  ir::Value mask(AxisSet axes) const;
+  /// The first lane's value of `at`, without its offset.
+  ir::Value index(const Affine& at);
+  ir::Address address(int buffer, const Access& access);
+  /// `Kernel::positions[position]`, in every lane.
+  ir::Value position(std::size_t position, DType dtype);
+  /// Of the threads that are all at this same point, the first; nothing if there is only one.
+  ir::Value is_leader();
+
+ private:
+  const LoopStep* step_with_lanes(AxisSet axes) const;
+
+  const Kernel& kernel_;
+  const Schedule& schedule_;
+  ir::Builder& builder_;
+  Arguments& arguments_;
+  std::vector<LoopStep> steps_;
+};
+
+/// Either mask may be missing.
+inline ir::Value both(ir::Value a, ir::Value b) { return a && b ? a & b : a ? a : b; }
+
+}  // namespace weft::compiler

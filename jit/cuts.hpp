@@ -1,0 +1,90 @@
+// Where a graph is cut into kernels, and why.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "jit/kernel.hpp"
+
+namespace weft::compiler {
+
+enum class Reason : std::uint8_t {
+  library_call,     ///< it is the operand or the result of one
+  size_limit,       ///< the kernel would be too large
+  under_broadcast,  ///< it is costly, and would be recomputed along an axis that it does not depend on
+  several_uses,     ///< it is costly, and is needed at several indices or by several kernels
+  reshape,          ///< the reshape that reads it cannot be written as strides
+  parallelism,      ///< the kernel would have too few independent tiles
+  locality,         ///< the kernel would walk down long columns
+  overlap,          ///< it reads memory that a result overwrites
+};
+
+/// A request to keep a node in memory or, if `chunks` is not 0, to split a reduction into that many.
+struct Cut {
+  NodeId node;
+  Reason reason;
+  std::int64_t chunks = 0;
+};
+using Cuts = std::vector<Cut>;
+
+/// What has been decided for one node. By default it is computed wherever it is used.
+struct Placement {
+  /// Set if the node has a kernel or a library call of its own, which writes it in row-major order.
+  std::optional<Reason> stored;
+  /// Set if it is a split reduction.
+  std::optional<Reason> split;
+  std::int64_t chunks = 0;
+  /// The output that holds it if it is stored. Otherwise a temporary buffer does.
+  std::optional<std::size_t> home;
+};
+
+/// A graph, and the decisions about it so far.
+struct CutGraph {
+  const ir::Graph& graph;
+  std::vector<Placement> placements;
+  /// The most elements in any input or output.
+  std::int64_t largest_buffer = 0;
+
+  // Temporary buffers take the slots past the graph's own: for each node, one for it and one for each member of the
+  // tuples of its chunks.
+  static constexpr int slots_per_node = 3;
+  Slot first_slot(NodeId node) const { return graph.slots + slots_per_node * node; }
+
+  Access stored_at(NodeId node, const Affine& position) const {
+    const std::optional<std::size_t> home = placements[node].home;
+    if (!home) return {first_slot(node), graph[node].dtype, true, position};
+    const ir::Destination& destination = graph.outputs[*home].destination;
+    return {destination.slot, graph[node].dtype, destination.aligned, position};
+  }
+
+  Access chunks_at(NodeId node, int member, const Affine& position) const {
+    return {first_slot(node) + 1 + member, graph[graph[node].operand_ids[member]].dtype, true, position};
+  }
+
+  std::size_t temporary_bytes(Slot slot) const {
+    const NodeId node = (slot - graph.slots) / slots_per_node;
+    const int member = slot - first_slot(node) - 1;
+    const std::size_t elements = ir::size_of(graph[node].shape);
+    if (member < 0) return elements * size_of(graph[node].dtype);
+    return elements * placements[node].chunks * size_of(chunks_at(node, member, {}).dtype);
+  }
+};
+
+inline Access input_at(const ir::Node& input, const Affine& position) {
+  return {static_cast<Slot>(input.immediate), input.dtype, input.aligned, position};
+}
+
+/// Something that has to be written to memory.
+struct Task {
+  enum class Kind : std::uint8_t { chunks, stored, output };
+
+  NodeId node;
+  Kind kind;
+  std::size_t output = 0;
+
+  /// A task sorts after all those that it depends on.
+  friend auto operator<=>(const Task&, const Task&) = default;
+};
+
+}  // namespace weft::compiler

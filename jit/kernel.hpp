@@ -1,0 +1,149 @@
+// The kernel model: scalar values as functions of loop axes, before any loop is ordered or vectorised.
+//
+// An axis is an index variable, not a loop. Several reductions and stores may run over one axis, so the `exp` in a
+// softmax is a single value even though two sweeps of the row need it.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "ir/graph.hpp"
+
+namespace weft::compiler {
+
+using ir::NodeId;
+using ir::Slot;
+using ir::ValueId;
+
+using Axis = int;
+inline constexpr Axis no_axis = -1;
+inline constexpr Axis max_axes = 32;
+
+class AxisSet {
+ public:
+  struct Iterator {
+    std::uint32_t rest;
+    Axis operator*() const { return std::countr_zero(rest); }
+    void operator++() { rest &= rest - 1; }
+    bool operator==(const Iterator&) const = default;
+  };
+
+  AxisSet() = default;
+  static AxisSet of(Axis axis) { return AxisSet(1U << axis); }
+
+  bool empty() const { return bits_ == 0; }
+  int size() const { return std::popcount(bits_); }
+  std::uint32_t bits() const { return bits_; }
+  bool has(Axis axis) const { return axis != no_axis && (bits_ >> axis & 1U) != 0; }
+  bool within(AxisSet other) const { return (*this - other).empty(); }
+  bool meets(AxisSet other) const { return !(*this & other).empty(); }
+  Iterator begin() const { return {bits_}; }
+  static Iterator end() { return {0}; }
+
+  AxisSet& operator|=(AxisSet other) { return *this = *this | other; }
+  friend AxisSet operator|(AxisSet a, AxisSet b) { return AxisSet(a.bits_ | b.bits_); }
+  friend AxisSet operator&(AxisSet a, AxisSet b) { return AxisSet(a.bits_ & b.bits_); }
+  friend AxisSet operator-(AxisSet a, AxisSet b) { return AxisSet(a.bits_ & ~b.bits_); }
+  friend bool operator==(AxisSet, AxisSet) = default;
+
+ private:
+  explicit AxisSet(std::uint32_t bits) : bits_(bits) {}
+
+  std::uint32_t bits_ = 0;
+};
+
+/// `offset`, plus each axis times its step.
+struct Affine {
+  std::int64_t offset = 0;
+  std::array<std::int64_t, max_axes> steps{};
+
+  void add(const Affine& other, std::int64_t factor);
+  AxisSet axes() const;
+  friend bool operator==(const Affine&, const Affine&) = default;
+};
+
+/// Which element of which buffer a load or a store touches.
+struct Access {
+  Slot buffer = 0;
+  DType dtype = f32;
+  /// Whether the buffer starts at the target's preferred alignment.
+  bool aligned = false;
+  Affine at{};
+
+  friend bool operator==(const Access&, const Access&) = default;
+};
+
+struct KernelValue {
+  enum class Kind : std::uint8_t {
+    load,      ///< `Kernel::loads[immediate]`
+    position,  ///< `Kernel::positions[immediate]`, as a number
+    scalar,    ///< slot `immediate`
+    constant,  ///< the bits `immediate`
+    apply,     ///< `op`
+    reduce,    ///< `reducer` over the axes `bound`
+  };
+  /// A split reduction is two kernels. The first reduces chunks of the input, and the second their results.
+  enum class Phase : std::uint8_t { whole, chunks, results };
+
+  Kind kind = Kind::constant;
+  DType dtype = f32;
+  ir::Op op = ir::Op::copy;
+  ir::Reducer reducer = ir::Reducer::sum;
+  Phase phase = Phase::whole;
+  std::uint8_t arity = 0;
+  std::array<ValueId, 3> operand_ids{};
+  std::uint64_t immediate = 0;
+  /// The axes that it is a function of.
+  AxisSet axes{};
+  AxisSet bound{};
+  /// The graph node that it is an element of.
+  NodeId origin = 0;
+
+  std::span<const ValueId> operands() const { return std::span(operand_ids).first(arity); }
+  bool is_reduction() const { return kind == Kind::reduce; }
+};
+
+struct Store {
+  Access to;
+  ValueId value;
+  /// It runs once for each point of these.
+  AxisSet axes;
+  /// For a reduction of chunks: which member of its tuple, and how far apart the chunks' results lie.
+  int member = 0;
+  std::int64_t chunk_stride = 0;
+};
+
+/// One flag for each of a kernel's values.
+using ValueSet = std::vector<bool>;
+
+struct Kernel {
+  /// By axis. An axis with extent 1 is not in use.
+  std::vector<std::int64_t> extents;
+  /// In topological order.
+  std::vector<KernelValue> values;
+  std::vector<Access> loads;
+  std::vector<Affine> positions;
+  std::vector<Store> stores;
+  /// Into how many chunks its split reductions divide their input; 0 if it has none.
+  std::int64_t chunks = 0;
+  /// Whether it overwrites elements that it loads.
+  bool in_place = false;
+
+  ValueId size() const { return static_cast<ValueId>(values.size()); }
+  AxisSet axes() const;
+  /// The product of the extents. It is a double because nested reductions can exceed any integer.
+  double points(AxisSet axes) const;
+  /// Calls `visit(access)` for each store and then each load.
+  void for_each_access(auto&& visit) const {
+    for (const Store& store : stores) visit(store.to);
+    for (const Access& load : loads) visit(load);
+  }
+};
+
+/// Makes one axis of each pair that is contiguous in every access, and that no reduction or store separates.
+void merge_axes(Kernel& kernel);
+
+}  // namespace weft::compiler

@@ -1,0 +1,353 @@
+// Walks a nest, and writes out the steps of each loop and the work of each step.
+#include "jit/lower.hpp"
+
+#include <algorithm>
+
+#include "ir/expand.hpp"
+#include "jit/accumulator.hpp"
+#include "jit/cursor.hpp"
+#include "jit/heuristics.hpp"
+
+namespace weft::compiler {
+namespace {
+
+using ir::Tuple;
+using ir::Value;
+using Kind = KernelValue::Kind;
+
+constexpr int cache_line = 64;
+
+struct Range {
+  Value begin;
+  Value end;
+};
+
+/// A value that an earlier loop has left in a local array.
+struct Kept {
+  ValueId value;
+  Axis axis;
+  int array;
+};
+
+class Lowerer {
+ public:
+  Lowerer(const Kernel& kernel, const Schedule& schedule, const backends::Target& target)
+      : kernel_(kernel),
+        schedule_(schedule),
+        target_(target),
+        builder_(schedule.index_type),
+        arguments_(kernel, schedule, builder_),
+        cursor_(kernel, schedule, builder_, arguments_),
+        block_folder_(builder_, schedule.block),
+        values_(kernel.values.size()),
+        accumulators_(kernel.values.size()) {}
+
+  Lowered run() && {
+    body(schedule_.root);
+    ir::Program program = std::move(builder_).finish();
+    program.grid_rank = static_cast<int>(schedule_.tiled.size());
+    program.threads = schedule_.block;
+    program.in_place = kernel_.in_place;
+    return {std::move(program), std::move(arguments_).finish()};
+  }
+
+ private:
+  // The work of one step.
+
+  void body(const Loop& loop) {
+    const std::vector<Value> outer_values = values_;
+    const std::size_t outer_kept = kept_.size();
+    for (const Kept& kept : kept_) {
+      if (kept.axis != loop.axis || is_in(loop.keeps, kept.value)) continue;
+      values_[kept.value] = builder_.read(kept.array, slot_of(kept), cursor_.lanes(kernel_.values[kept.value].axes));
+    }
+    for (const Loop& inner : loop.inner) {
+      compute_what_is_ready(loop);
+      if (inner.leads_to_stores() && loop.inner.size() > 1) wait_for_readers();
+      sweep(inner);
+    }
+    compute_what_is_ready(loop);
+
+    for (const Kept& kept : kept_) {
+      if (!is_in(loop.keeps, kept.value)) continue;
+      builder_.write(kept.array, slot_of(kept), in_all_lanes(kept.value, kernel_.values[kept.value].axes));
+    }
+    for (const ValueId id : loop.accumulates) accumulate(id);
+    for (const std::size_t load : loop.prefetches) prefetch(load);
+    if (!loop.stores.empty() && cursor_.is_leader()) wait_for_readers();
+    for (const std::size_t each : loop.stores) store(loop, each);
+    values_ = outer_values;
+    kept_.resize(outer_kept);
+  }
+
+  template <class T>
+  static bool is_in(const std::vector<T>& list, T item) {
+    return std::ranges::find(list, item) != list.end();
+  }
+
+  Value in_all_lanes(ValueId id, AxisSet axes) { return builder_.splat(values_[id], cursor_.lanes(axes)); }
+
+  /// A kept value that has lanes of another axis takes a whole vector for each point.
+  Value slot_of(const Kept& kept) const {
+    const AxisSet others = kernel_.values[kept.value].axes - AxisSet::of(kept.axis);
+    return index_multiply(cursor_.innermost().progress, cursor_.lanes(others));
+  }
+
+  /// Another thread of the block may still have to read what this one is about to overwrite.
+  void wait_for_readers() {
+    if (kernel_.in_place && schedule_.block.x * schedule_.block.y > 1) builder_.barrier();
+  }
+
+  void compute_what_is_ready(const Loop& loop) {
+    for (const ValueId id : loop.computes) {
+      const KernelValue& value = kernel_.values[id];
+      if (values_[id] || !std::ranges::all_of(value.operands(), [&](ValueId each) { return bool(values_[each]); }))
+        continue;
+      values_[id] = compute(value);
+    }
+  }
+
+  Tuple operands_of(const KernelValue& value) const {
+    Tuple operands;
+    for (const ValueId operand : value.operands()) operands.push_back(values_[operand]);
+    return operands;
+  }
+
+  Value compute(const KernelValue& value) {
+    switch (value.kind) {
+      case Kind::load: {
+        const ir::Address from = cursor_.address(arguments_.input(value.immediate), kernel_.loads[value.immediate]);
+        return builder_.load(from, cursor_.lanes(value.axes));
+      }
+      case Kind::position: return cursor_.position(value.immediate, value.dtype);
+      case Kind::scalar: return arguments_.scalar(static_cast<Slot>(value.immediate), value.dtype);
+      case Kind::constant: return builder_.constant({value.dtype}, value.immediate);
+      default: return ir::expand(value.op, operands_of(value), value.dtype, target_.has_maths_library);
+    }
+  }
+
+  void store(const Loop& loop, std::size_t each) {
+    const Store& store = kernel_.stores[each];
+    ir::Address to = cursor_.address(arguments_.output(each), store.to);
+    to.mask = both(to.mask, cursor_.is_leader());
+    if (is_in(loop.streams, each) && cursor_.innermost().streams) to.hint = ir::Hint::streaming;
+    if (store.chunk_stride == 0) return builder_.store(to, in_all_lanes(store.value, store.axes));
+    to.index = index_add(to.index, index_multiply(builder_.tile(0), arguments_.chunk_stride(store)));
+    builder_.store(to, chunk_results_.at(store.value)[store.member]);
+  }
+
+  /// Asks for the lines that the next step of the loop with the lanes will read.
+  void prefetch(std::size_t load) {
+    const Access& from = kernel_.loads[load];
+    const int lanes = cursor_.lanes(from.at.axes());
+    for (int lane = 0; lane < lanes; lane += cache_line / ir::bytes_of(from.dtype)) {
+      builder_.prefetch(arguments_.input(load), index_add(cursor_.index(from.at), lanes + lane));
+    }
+  }
+
+  // Reductions.
+
+  Accumulator make_accumulator(const KernelValue& reduction, int lanes, bool carried) {
+    std::vector<DType> dtypes;
+    for (const ValueId operand : reduction.operands()) dtypes.push_back(kernel_.values[operand].dtype);
+    return {builder_, reduction.reducer, dtypes, lanes, carried};
+  }
+
+  static bool is_real_sum(const KernelValue& reduction) {
+    return reduction.reducer == ir::Reducer::sum && ir::is_real(reduction.dtype);
+  }
+
+  void start_reduction(const Loop& loop, ValueId id) {
+    const KernelValue& reduction = kernel_.values[id];
+    int lanes = cursor_.lanes(reduction.axes);
+    for (const Axis axis : reduction.bound) lanes = std::max(lanes, schedule_.axes[axis].lanes);
+    bool carried = false;
+    for_each_loop(loop, [&](const Loop& each) {
+      carried |= each.summation == Summation::carried && is_in(each.accumulates, id) && is_real_sum(reduction);
+    });
+    accumulators_[id] = make_accumulator(reduction, lanes, carried);
+  }
+
+  void accumulate(ValueId id) {
+    const KernelValue& reduction = kernel_.values[id];
+    const KernelValue& last = kernel_.values[reduction.operands().back()];
+    const Value mask = cursor_.mask(reduction.bound);
+    if (is_real_sum(reduction) && last.kind == Kind::apply && last.op == ir::Op::multiply) {
+      const Tuple factors = operands_of(last);
+      if (factors[0] && factors[1]) return accumulators_[id]->add_product(factors[0], factors[1], mask);
+    }
+    const bool in_order = reduction.bound.size() == 1 && last.kind == Kind::position &&
+                          kernel_.positions[last.immediate].steps[*reduction.bound.begin()] > 0;
+    accumulators_[id]->add(operands_of(reduction), mask, in_order ? ir::Arrival::in_order : ir::Arrival::any_order);
+  }
+
+  void finish_reduction(ValueId id) {
+    const KernelValue& reduction = kernel_.values[id];
+    Tuple result = fold_lanes(reduction.reducer, accumulators_[id]->total(), cursor_.lanes(reduction.axes));
+    for (const Axis axis : reduction.bound) {
+      const std::optional<ThreadDimension> threads = schedule_.axes[axis].threads;
+      if (threads == ThreadDimension::x) result = block_folder_.along_x(reduction.reducer, result);
+      if (threads == ThreadDimension::y) result = block_folder_.along_y(reduction.reducer, result);
+    }
+    values_[id] = result.back();
+    if (reduction.phase == KernelValue::Phase::chunks) chunk_results_[id] = result;
+  }
+
+  /// Runs `steps` with fresh accumulators that are as wide as an unrolled step, and then adds them to the real ones.
+  void with_own_accumulators(const Loop& loop, auto&& steps) {
+    if (loop.unroll == 1 && loop.summation == Summation::direct) return steps();
+    std::vector<Accumulator> totals;
+    for (const ValueId id : loop.accumulates) {
+      totals.push_back(*accumulators_[id]);
+      accumulators_[id] = make_accumulator(kernel_.values[id], totals.back().lanes() * loop.unroll, false);
+    }
+    steps();
+    for (std::size_t i = 0; const ValueId id : loop.accumulates) {
+      Accumulator& total = totals[i++];
+      total.add(fold_lanes(kernel_.values[id].reducer, accumulators_[id]->total(), total.lanes()));
+      accumulators_[id] = total;
+    }
+  }
+
+  // The steps of one loop.
+
+  void sweep(const Loop& loop) {
+    for (const ValueId id : loop.keeps) {
+      const KernelValue& value = kernel_.values[id];
+      const auto length = static_cast<std::int32_t>(schedule_.axes[loop.axis].capacity * cursor_.lanes(value.axes));
+      kept_.push_back({id, loop.axis, builder_.add_local({ir::Local::Scope::thread, value.dtype, length})});
+    }
+    for (const ValueId id : loop.spans) start_reduction(loop, id);
+
+    const Range range = range_of(loop.axis);
+    if (schedule_.axes[loop.axis].unrolled != 0) {
+      with_own_accumulators(loop, [&] { unrolled_steps(loop, range); });
+    } else if (loop.tail != Tail::masked) {
+      whole_steps(loop, range);
+    } else if (loop.streams.empty()) {
+      const Value middle = end_of_whole_steps(loop, range);
+      whole_steps(loop, {range.begin, middle});
+      masked_steps(loop, {middle, range.end});
+    } else {
+      streaming_steps(loop, range);
+    }
+    for (const ValueId id : loop.spans) finish_reduction(id);
+  }
+
+  Range range_of(Axis axis) {
+    const Value extent = arguments_.extent(axis);
+    const auto dimension = std::ranges::find(schedule_.tiled, axis);
+    if (dimension == schedule_.tiled.end()) return {builder_.index(0), extent};
+    const Value tile = arguments_.tile(axis);
+    Value begin = index_multiply(builder_.tile(static_cast<int>(dimension - schedule_.tiled.begin())), tile);
+    if (schedule_.axes[axis].unrolled != 0) return {begin, extent};
+    if (axis == schedule_.split) begin = lesser(begin, extent);  // the last chunks may be empty
+    return {begin, lesser(index_add(begin, tile), extent)};
+  }
+
+  int width(const Loop& loop) const { return schedule_.axes[loop.axis].lanes * loop.unroll; }
+  int span(const Loop& loop) const { return width(loop) * schedule_.threads(loop.axis); }
+
+  Value end_of_whole_steps(const Loop& loop, Range range) {
+    const Value length = index_subtract(range.end, range.begin);
+    const std::optional<std::int64_t> known = builder_.known(length);
+    return index_add(range.begin, known ? builder_.index(*known & -span(loop)) : length & -span(loop));
+  }
+
+  /// A loop, unless it is known to run once or never.
+  void repeat(Range range, std::int64_t stride, auto&& step) {
+    const std::optional<std::int64_t> begin = builder_.known(range.begin);
+    const std::optional<std::int64_t> end = builder_.known(range.end);
+    if (!begin || !end || *end - *begin > stride) return builder_.loop(range.begin, range.end, stride, step);
+    if (*begin < *end) step(range.begin);
+  }
+
+  /// The step that starts at `base`. Lanes at or past `limit`, if there is one, are masked.
+  void step(const Loop& loop, Value base, int lanes, Value limit = {}, bool streams = false) {
+    const AxisSchedule& axis = schedule_.axes[loop.axis];
+    LoopStep step{.axis = loop.axis, .position = base, .lanes = lanes, .progress = base, .streams = streams};
+    if (axis.threads && schedule_.threads(loop.axis) > 1) {
+      step.position = index_add(base, index_multiply(builder_.thread(static_cast<int>(*axis.threads)), lanes));
+      step.progress = builder_.index(builder_.known(base).value_or(0) / schedule_.threads(loop.axis));
+    }
+    if (limit && (lanes == 1 || axis.whole_vectors)) {
+      step.mask = step.position < limit;
+    } else if (limit) {
+      step.mask = builder_.ramp(i32, lanes) < convert(lesser(index_subtract(limit, step.position), lanes), i32);
+    }
+    cursor_.push(step);
+    body(loop);
+    cursor_.pop();
+  }
+
+  void unrolled_steps(const Loop& loop, Range range) {
+    const AxisSchedule& axis = schedule_.axes[loop.axis];
+    for (std::int64_t offset = 0; offset < axis.unrolled; offset += span(loop)) {
+      const bool is_whole = loop.tail == Tail::none || (axis.fixed && offset + span(loop) <= axis.unrolled);
+      if (!is_whole && loop.tail == Tail::shifted) {
+        step(loop, index_subtract(range.end, span(loop)), width(loop));
+      } else {
+        step(loop, index_add(range.begin, offset), width(loop), is_whole ? Value() : range.end);
+      }
+    }
+  }
+
+  void whole_steps(const Loop& loop, Range range, bool streams = false) {
+    const auto steps_over = [&](Range part) {
+      with_own_accumulators(loop, [&] {
+        repeat(part, span(loop), [&](Value base) {
+          if (loop.tail == Tail::shifted) base = lesser(base, index_subtract(range.end, span(loop)));
+          step(loop, base, width(loop), loop.tail == Tail::predicated ? range.end : Value(), streams);
+        });
+      });
+    };
+    if (loop.summation == Summation::direct) return steps_over(range);
+    const std::int64_t block = heuristics::block_terms * span(loop);
+    repeat(range, block, [&](Value begin) { steps_over({begin, lesser(index_add(begin, block), range.end)}); });
+  }
+
+  void masked_steps(const Loop& loop, Range range) {
+    const int lanes = schedule_.axes[loop.axis].lanes;
+    repeat(range, span(loop) / loop.unroll, [&](Value base) { step(loop, base, lanes, range.end); });
+  }
+
+  /// The whole steps start at a cache line. One masked loop, run twice, does what is left at both ends.
+  void streaming_steps(const Loop& loop, Range range) {
+    const std::size_t first = loop.streams.front();
+    const Access& to = kernel_.stores[first].to;
+    cursor_.push({loop.axis, range.begin});
+    const Value index = cursor_.index(to.at);
+    cursor_.pop();
+    const unsigned bytes = ir::bytes_of(to.dtype);
+    const Value element = (builder_.address(arguments_.output(first)) >> std::countr_zero(bytes)) + index;
+    const Value begin = lesser(index_add(range.begin, -element & (cache_line / bytes - 1)), range.end);
+    const Value end = end_of_whole_steps(loop, {begin, range.end});
+    whole_steps(loop, {begin, end}, true);
+    builder_.loop(builder_.index(0), builder_.index(2), 1, [&](Value side) {
+      const Value is_head = equal(side, 0);
+      masked_steps(loop, {where(is_head, range.begin, end), where(is_head, begin, range.end)});
+    });
+  }
+
+  const Kernel& kernel_;
+  const Schedule& schedule_;
+  const backends::Target& target_;
+  ir::Builder builder_;
+  Arguments arguments_;
+  Cursor cursor_;
+  BlockFolder block_folder_;
+
+  /// By kernel value, those that are in scope.
+  std::vector<Value> values_;
+  std::vector<std::optional<Accumulator>> accumulators_;
+  std::map<ValueId, Tuple> chunk_results_;
+  std::vector<Kept> kept_;
+};
+
+}  // namespace
+
+Lowered lower(const Kernel& kernel, const Schedule& schedule, const backends::Target& target) {
+  return Lowerer(kernel, schedule, target).run();
+}
+
+}  // namespace weft::compiler

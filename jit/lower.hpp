@@ -1,0 +1,16 @@
+// Lowering: a kernel and its schedule become a loop program, in the same way for every back end.
+#pragma once
+
+#include "jit/arguments.hpp"
+
+namespace weft::compiler {
+
+struct Lowered {
+  ir::Program program;
+  /// One for each of the program's parameters.
+  std::vector<Argument> arguments;
+};
+
+Lowered lower(const Kernel& kernel, const Schedule& schedule, const backends::Target& target);
+
+}  // namespace weft::compiler

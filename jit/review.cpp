@@ -1,0 +1,107 @@
+// The cuts that are about speed: wasted work under a broadcast, too few tiles, and long walks down columns.
+#include "jit/review.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "jit/heuristics.hpp"
+
+namespace weft::compiler {
+namespace {
+
+using Phase = KernelValue::Phase;
+
+/// Costly values in loops that they do not depend on. Of a chain of them, only the last is worth storing.
+Cuts recomputed_under_broadcast(const CutGraph& graph, const Kernel& kernel, const Schedule& schedule) {
+  Cuts cuts;
+  std::vector<double> cost(kernel.values.size());
+  for_each_loop(schedule.root, [&](const Loop& loop) {
+    ValueSet costly(kernel.values.size());
+    for (const ValueId id : loop.computes) {
+      const KernelValue& value = kernel.values[id];
+      if (value.kind != KernelValue::Kind::apply || value.axes == loop.open) continue;
+      cost[id] = ir::info(value.op).cost;
+      for (const ValueId operand : value.operands()) {
+        if (kernel.values[operand].axes != value.axes) continue;
+        cost[id] += cost[operand];
+        costly[operand] = false;
+      }
+      const double runs = kernel.points(loop.open);
+      const auto stored = static_cast<double>(ir::size_of(graph.graph[value.origin].shape));
+      costly[id] =
+          cost[id] >= heuristics::costly_value && 4 * stored <= runs && runs * cost[id] >= heuristics::max_wasted_cost;
+    }
+    for (const ValueId id : loop.computes) {
+      if (costly[id]) cuts.push_back({kernel.values[id].origin, Reason::under_broadcast});
+    }
+  });
+  return cuts;
+}
+
+/// If a CPU would take a narrow strip down the whole height of a large matrix, and then the next strip: the number of
+/// bands of rows that stay in its cache and within reach of its prefetchers. Otherwise 0.
+std::int64_t bands_wanted(const Kernel& kernel, const Schedule& schedule, const KernelValue& reduction) {
+  namespace limits = heuristics::cpu;
+  const AxisSet columns = schedule.vectorised() & reduction.axes;
+  const double rows = kernel.points(reduction.bound);
+  for (const Access& load : kernel.loads) {
+    const AxisSet axes = load.at.axes();
+    if (!reduction.bound.within(axes) || !axes.meets(columns) || load.at.steps[*columns.begin()] != 1) continue;
+    const double row_bytes = kernel.points(columns) * ir::bytes_of(load.dtype);
+    if (rows * row_bytes <= limits::max_column_walk_bytes) continue;
+    const double bands = rows / std::max<double>(limits::min_band_rows, limits::band_bytes / row_bytes);
+    return bands < 4 ? 0 : static_cast<std::int64_t>(bands);
+  }
+  return 0;
+}
+
+/// The reductions just inside the tiled loops are what keeps further loops from being tiled.
+Cuts limiting_reductions(const Kernel& kernel, const Schedule& schedule, const backends::Target& target) {
+  const heuristics::Parallelism wanted = heuristics::parallelism(target.kind);
+  const bool is_blocked = kernel.chunks != 0 && schedule.split == no_axis;
+  if (!is_blocked && (kernel.chunks != 0 || schedule.cost < wanted.min_cost)) return {};
+  std::vector<Loop> sweeps = schedule.tile_body().inner;
+  std::erase_if(sweeps, [](const Loop& sweep) { return sweep.spans.empty() && !sweep.leads_to_stores(); });
+  if (sweeps.empty()) return {};
+
+  std::int64_t bands = 0;
+  for (const Loop& sweep : sweeps) {
+    for (const ValueId id : sweep.spans) {
+      if (target.kind != Device::Kind::cpu || kernel.values[id].phase != Phase::whole) continue;
+      bands = std::max(bands, bands_wanted(kernel, schedule, kernel.values[id]));
+    }
+  }
+  const Reason reason = bands != 0 ? Reason::locality : Reason::parallelism;
+
+  Cuts cuts;
+  if (sweeps.size() > 1 || is_blocked) {
+    const bool is_starved = schedule.independent_tiles < wanted.min_tiles &&
+                            schedule.cost / schedule.independent_tiles >= heuristics::min_starved_tile_cost;
+    if (!is_blocked && !is_starved && bands == 0) return {};
+    for (const Loop& sweep : std::span(sweeps).first(sweeps.size() - (is_blocked ? 0 : 1))) {
+      for (const ValueId id : sweep.spans) {
+        if (kernel.values[id].phase != Phase::chunks) cuts.push_back({kernel.values[id].origin, reason});
+      }
+    }
+    return cuts;
+  }
+
+  const double for_threads = std::min(wanted.wanted_tiles / schedule.independent_tiles,
+                                      schedule.cost / schedule.independent_tiles / wanted.min_chunk_cost);
+  for (const ValueId id : sweeps.front().spans) {
+    const KernelValue& reduction = kernel.values[id];
+    const double most = kernel.points(reduction.bound) / heuristics::block_terms;
+    const auto chunks = std::max(bands, static_cast<std::int64_t>(std::min(for_threads, most)));
+    if (reduction.phase == Phase::whole && chunks >= 4) cuts.push_back({reduction.origin, reason, chunks});
+  }
+  return cuts;
+}
+
+}  // namespace
+
+Cuts review(const CutGraph& graph, const Kernel& kernel, const Schedule& schedule, const backends::Target& target) {
+  Cuts cuts = recomputed_under_broadcast(graph, kernel, schedule);
+  return cuts.empty() ? limiting_reductions(kernel, schedule, target) : cuts;
+}
+
+}  // namespace weft::compiler

@@ -1,0 +1,171 @@
+// The choices that all devices make alike: which axes are tiled, which get lanes, and how sums are blocked.
+#include <algorithm>
+
+#include "jit/heuristics.hpp"
+#include "jit/schedule_parts.hpp"
+
+namespace weft::compiler {
+namespace {
+
+using Phase = KernelValue::Phase;
+
+/// A GPU's memory comes in sectors of this size, so the CPU's cost model ranks its access patterns too.
+constexpr int gpu_sector_bytes = 32;
+
+/// Tiles can divide the outer loops for as long as each holds nothing but the next, and nothing is carried across its
+/// steps. A split reduction is the exception, for one of its axes.
+void choose_tiled_axes(const Kernel& kernel, Schedule& schedule) {
+  const auto is_chunked = [&](ValueId id) { return kernel.values[id].phase == Phase::chunks; };
+  const auto stores_chunks = [&](std::size_t store) { return is_chunked(kernel.stores[store].value); };
+  bool reducing = false;
+  for (const Loop* loop = &schedule.root; loop->inner.size() == 1; loop = &loop->inner.front()) {
+    const Loop& next = loop->inner.front();
+    if (!std::ranges::all_of(next.spans, is_chunked) || !std::ranges::all_of(loop->stores, stores_chunks)) break;
+    if (reducing && !loop->accumulates.empty()) break;
+    reducing |= !next.spans.empty();
+    schedule.outer |= AxisSet::of(next.axis);
+    if (!reducing) {
+      schedule.tiled.push_back(next.axis);
+    } else if (schedule.split == no_axis || (kernel.extents[schedule.split] < kernel.chunks &&
+                                             kernel.extents[schedule.split] < kernel.extents[next.axis])) {
+      schedule.split = next.axis;
+    }
+  }
+  // Neighbouring tiles then read neighbouring columns of one band of rows.
+  if (schedule.split != no_axis) schedule.tiled.insert(schedule.tiled.begin(), schedule.split);
+}
+
+/// Tries each axis alone, and then takes the best ones that do not lie inside each other.
+void choose_lanes(const Kernel& kernel, int register_bytes, Schedule& schedule) {
+  int narrowest = ir::bytes_of(f64);
+  for (const KernelValue& value : kernel.values) {
+    if (!value.axes.empty() && value.dtype != bool_) narrowest = std::min(narrowest, ir::bytes_of(value.dtype));
+  }
+  const int lanes = register_bytes / narrowest;
+  const AxisSet innermost = innermost_axes(schedule.root);
+  const auto lanes_for = [&](Axis axis) {
+    const auto fitting =
+        static_cast<int>(std::bit_ceil<std::uint64_t>(std::min<std::int64_t>(kernel.extents[axis], lanes)));
+    return innermost.has(axis) ? fitting : lanes;
+  };
+
+  std::vector<std::pair<double, Axis>> ranking;
+  for (const Axis axis : kernel.axes()) {
+    double cost = 0;
+    if (kernel.axes().size() > 1) {
+      schedule.axes[axis].lanes = lanes_for(axis);
+      const CostModel costs = cost_model(kernel, schedule, register_bytes);
+      cost = costs.total(std::get<Loop>(nest(kernel, keep_in_cache(kernel, schedule, costs))));
+      schedule.axes[axis].lanes = 1;
+    }
+    ranking.emplace_back(cost, axis);
+  }
+  std::ranges::sort(ranking);
+
+  AxisSet ruled_out;
+  for (const auto& [cost, axis] : ranking) {
+    if (ruled_out.has(axis)) continue;
+    schedule.axes[axis].lanes = lanes_for(axis);
+    for_each_loop(schedule.root, [&, axis = axis](const Loop& loop) {
+      if (loop.open.has(axis)) ruled_out |= loop.open;
+    });
+  }
+}
+
+void choose_summation(const Kernel& kernel, Schedule& schedule) {
+  for_each_loop(schedule.root, [&](Loop& loop) {
+    for (const ValueId id : loop.accumulates) {
+      const KernelValue& sum = kernel.values[id];
+      if (sum.reducer != ir::Reducer::sum || !ir::is_real(sum.dtype)) continue;
+      const auto steps = [&](Axis axis) {
+        const AxisSchedule& chosen = schedule.axes[axis];
+        const int span = chosen.lanes * schedule.threads(axis) * (axis == loop.axis ? loop.unroll : 1);
+        return ir::divide_up(chosen.tile != 0 ? chosen.tile : kernel.extents[axis], span);
+      };
+      std::int64_t sweeps = 1;
+      for (const Axis axis : sum.bound - AxisSet::of(loop.axis)) sweeps *= steps(axis);
+      const std::int64_t blocks = sweeps * ir::divide_up(steps(loop.axis), heuristics::block_terms);
+      Summation needed = blocks <= heuristics::max_plain_blocks ? Summation::blocks : Summation::carried;
+      if (sweeps * steps(loop.axis) <= heuristics::block_terms) needed = Summation::direct;
+      // A sum of everything happens once, so one kernel may as well serve every length.
+      if (sum.axes.empty() && schedule.axes[loop.axis].unrolled == 0) needed = Summation::carried;
+      loop.summation = std::max(loop.summation, needed);
+    }
+  });
+}
+
+}  // namespace
+
+AxisSet Schedule::vectorised() const {
+  AxisSet found;
+  for (Axis axis = 0; axis < std::ssize(axes); ++axis) {
+    if (axes[axis].lanes > 1) found |= AxisSet::of(axis);
+  }
+  return found;
+}
+
+const Loop& Schedule::tile_body() const {
+  const Loop* loop = &root;
+  while (loop->open != outer) loop = &loop->inner.back();
+  return *loop;
+}
+
+CostModel cost_model(const Kernel& kernel, const Schedule& schedule, int register_bytes) {
+  std::vector<int> lanes(schedule.axes.size());
+  std::ranges::transform(schedule.axes, lanes.begin(), &AxisSchedule::lanes);
+  return {kernel, std::move(lanes), register_bytes};
+}
+
+KeepPolicy keep_in_cache(const Kernel& kernel, const Schedule& schedule, const CostModel& costs) {
+  return [&, arrays = 0](ValueId id, Axis axis, AxisSet outer) mutable {
+    const KernelValue& value = kernel.values[id];
+    const int lanes = costs.lanes(value.axes - AxisSet::of(axis));
+    return schedule.outer.within(outer) && (schedule.axes[axis].unrolled == 0 || value.is_reduction()) &&
+           kernel.extents[axis] <= heuristics::cpu::max_kept_bytes / lanes / ir::bytes_of(value.dtype) &&
+           costs.recomputation(id, axis) >= heuristics::min_kept_cost && ++arrays <= heuristics::cpu::max_kept_arrays;
+  };
+}
+
+AxisSet innermost_axes(const Loop& root) {
+  AxisSet all;
+  AxisSet others;
+  for_each_loop(root, [&](const Loop& loop) {
+    all |= loop.open;
+    if (loop.axis != no_axis && (!loop.inner.empty() || loop.open.size() == 1)) others |= AxisSet::of(loop.axis);
+  });
+  return all - others;
+}
+
+bool is_reduced(const Kernel& kernel, const Loop& loop) {
+  bool reduced = false;
+  for_each_loop(loop, [&](const Loop& inner) {
+    for (const ValueId id : inner.accumulates) reduced |= kernel.values[id].bound.has(loop.axis);
+  });
+  return reduced;
+}
+
+std::variant<Schedule, Cuts> schedule(const Kernel& kernel, const backends::Target& target) {
+  std::variant<Loop, Cuts> nested = nest(kernel);
+  if (auto* cuts = std::get_if<Cuts>(&nested)) return std::move(*cuts);
+
+  Schedule result;
+  result.root = std::get<Loop>(std::move(nested));
+  result.axes.resize(kernel.extents.size());
+  choose_tiled_axes(kernel, result);
+  if (target.kind == Device::Kind::cpu) {
+    choose_lanes(kernel, target.vector_bytes, result);
+    schedule_for_cpu(kernel, target, result);
+  } else {
+    choose_lanes(kernel, gpu_sector_bytes, result);
+    result.cost = cost_model(kernel, result, gpu_sector_bytes).total(result.root);
+    schedule_for_gpu(kernel, target, result);
+  }
+  choose_summation(kernel, result);
+  for (const Axis axis : result.tiled) {
+    const std::int64_t tiles = ir::divide_up(kernel.extents[axis], result.axes[axis].tile);
+    result.grid.tiles.push_back(axis == result.split ? kernel.chunks : tiles);
+  }
+  return result;
+}
+
+}  // namespace weft::compiler

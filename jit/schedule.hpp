@@ -1,0 +1,65 @@
+// A schedule: every choice about how one kernel runs on one kind of device.
+#pragma once
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "backends/backend.hpp"
+#include "jit/nest.hpp"
+
+namespace weft::compiler {
+
+enum class ThreadDimension : std::uint8_t { x, y };
+
+/// What all the loops over one axis have in common.
+struct AxisSchedule {
+  /// No loop with lanes lies inside another.
+  int lanes = 1;
+  /// The threads of a block along this dimension take one vector each.
+  std::optional<ThreadDimension> threads;
+  /// Points in one tile of the grid; 0 if each tile covers the whole axis.
+  std::int64_t tile = 0;
+  /// Whether the extent is compiled in.
+  bool fixed = false;
+  /// If not 0, the loops are written out as the steps that cover this many points.
+  std::int64_t unrolled = 0;
+  /// The points that a kept array has room for.
+  std::int64_t capacity = 0;
+  /// Whether the extent is known to be a multiple of `lanes`, so that one mask bit serves a whole vector.
+  bool whole_vectors = false;
+  /// Whether every contiguous access is known to be aligned to its vector.
+  bool aligned = false;
+};
+
+struct Schedule {
+  Loop root;
+  std::vector<AxisSchedule> axes;
+  /// The axis behind each dimension of the grid.
+  std::vector<Axis> tiled;
+  /// The one among them whose tiles are the chunks of a split reduction.
+  Axis split = no_axis;
+  /// The loops around the work of one tile: those over `tiled`, and over any other axes of a split reduction.
+  AxisSet outer;
+  backends::Grid grid;
+  ir::BlockShape block;
+  DType index_type = i64;
+
+  double cost = 0;
+  /// Into how many tiles the work could be divided.
+  double independent_tiles = 1;
+
+  int threads(Axis axis) const {
+    if (!axes[axis].threads) return 1;
+    return axes[axis].threads == ThreadDimension::x ? block.x : block.y;
+  }
+  /// The axes that have lanes.
+  AxisSet vectorised() const;
+  /// The innermost of the `outer` loops.
+  const Loop& tile_body() const;
+};
+
+/// Fails as `nest` does.
+std::variant<Schedule, Cuts> schedule(const Kernel& kernel, const backends::Target& target);
+
+}  // namespace weft::compiler

@@ -1,0 +1,163 @@
+// Schedules for CPUs: unrolling, tails, streaming stores, and tiles for the threads.
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "jit/heuristics.hpp"
+#include "jit/schedule_parts.hpp"
+
+namespace weft::compiler {
+namespace {
+
+namespace limits = heuristics::cpu;
+
+constexpr int cache_line = 64;
+
+class CpuScheduler {
+ public:
+  CpuScheduler(const Kernel& kernel, const backends::Target& target, Schedule& schedule)
+      : kernel_(kernel), schedule_(schedule), costs_(cost_model(kernel, schedule, target.vector_bytes)) {}
+
+  void run() {
+    fix_short_axes();
+    if (kernel_.axes().size() > 1 || schedule_.root.inner.size() > 1) {
+      schedule_.root = std::get<Loop>(nest(kernel_, keep_in_cache(kernel_, schedule_, costs_)));
+    }
+    schedule_.cost = costs_.total(schedule_.root);
+    for_each_loop(schedule_.root, [&](Loop& loop) {
+      size_kept_arrays(loop);
+      if (loop.axis == no_axis || schedule_.axes[loop.axis].lanes == 1) return;
+      loop.unroll = unroll_for(loop);
+      choose_streams(loop);
+      loop.tail = tail_for(loop);
+    });
+    choose_tiles();
+  }
+
+ private:
+  void fix_short_axes() {
+    for (const Axis axis : innermost_axes(schedule_.root)) {
+      const std::int64_t extent = kernel_.extents[axis];
+      if (extent > heuristics::max_fixed_extent || axis == schedule_.split) continue;
+      AxisSchedule& chosen = schedule_.axes[axis];
+      chosen.fixed = true;
+      if (extent <= (chosen.lanes > 1 ? 2 * chosen.lanes : 4)) chosen.unrolled = extent;
+      std::erase(schedule_.tiled, axis);
+    }
+  }
+
+  /// Sizes come in buckets, so that rows of many lengths share a kernel.
+  void size_kept_arrays(const Loop& loop) {
+    if (loop.keeps.empty()) return;
+    AxisSchedule& chosen = schedule_.axes[loop.axis];
+    const std::int64_t extent = kernel_.extents[loop.axis];
+    std::int64_t bucket = 2 * heuristics::max_fixed_extent;
+    while (bucket < extent) bucket *= chosen.lanes > 1 ? 128 : 4;
+    chosen.capacity = chosen.fixed ? ir::round_up(extent, chosen.lanes) : bucket;
+  }
+
+  /// Several vectors in a step give a reduction independent accumulators, which hide the latency of each combination.
+  int unroll_for(const Loop& loop) const {
+    const AxisSchedule& chosen = schedule_.axes[loop.axis];
+    double size = 0;
+    bool accumulates = false;
+    bool is_outer_axis_of_reduction = false;
+    for_each_loop(loop, [&](const Loop& each) {
+      size += costs_.step(each) * static_cast<double>(std::max<std::int64_t>(1, schedule_.axes[each.axis].unrolled));
+      accumulates |= !each.accumulates.empty();
+      for (const ValueId id : each.accumulates) {
+        is_outer_axis_of_reduction |= &each != &loop && kernel_.values[id].bound.has(loop.axis);
+      }
+    });
+    if (chosen.fixed || is_outer_axis_of_reduction) return 1;
+
+    const double budget = loop.inner.empty() ? limits::max_unrolled_size / 4 : limits::max_unrolled_size;
+    const bool any_length = loop.inner.empty() && loop.open.size() == 1;
+    int unroll = accumulates ? 4 : 2;
+    while (unroll > 1 &&
+           (unroll * size > budget || (!any_length && unroll * chosen.lanes > kernel_.extents[loop.axis]))) {
+      unroll /= 2;
+    }
+    return unroll;
+  }
+
+  /// The loop starts at a cache line of the first store that streams, so the others must lie like that one.
+  void choose_streams(Loop& loop) const {
+    if (kernel_.in_place || !loop.inner.empty() || !loop.accumulates.empty()) return;
+    if (kernel_.extents[loop.axis] < limits::min_streamed_row) return;
+    for (const std::size_t store : loop.stores) {
+      const Access& to = kernel_.stores[store].to;
+      const double bytes = kernel_.points(loop.open) * ir::bytes_of(to.dtype);
+      if (to.at.steps[loop.axis] != 1 || to.dtype == bool_ || bytes < limits::min_streamed_bytes) continue;
+      if (!loop.streams.empty()) {
+        const Access& first = kernel_.stores[loop.streams.front()].to;
+        if (!first.aligned || !to.aligned || first.at != to.at || ir::bytes_of(first.dtype) != ir::bytes_of(to.dtype)) {
+          continue;
+        }
+      }
+      loop.streams.push_back(store);
+    }
+  }
+
+  Tail tail_for(const Loop& loop) const {
+    const AxisSchedule& chosen = schedule_.axes[loop.axis];
+    const std::int64_t extent = kernel_.extents[loop.axis];
+    const int span = chosen.lanes * loop.unroll;
+    if (chosen.fixed && extent % span == 0) return Tail::none;
+    // A flat loop's tail runs once, so there the masked form, which serves every length, costs nothing.
+    const bool is_flat = loop.inner.empty() && loop.open.size() == 1;
+    const bool may_repeat = !kernel_.in_place && !is_reduced(kernel_, loop) && loop.streams.empty();
+    return may_repeat && !is_flat && extent >= span ? Tail::shifted : Tail::masked;
+  }
+
+  /// Whether the lanes of `axis` gather from rows that the steps of another tiled axis read along.
+  bool is_transposed(Axis axis) const {
+    return schedule_.axes[axis].lanes > 1 && std::ranges::any_of(kernel_.loads, [&](const Access& load) {
+             return std::abs(load.at.steps[axis]) * ir::bytes_of(load.dtype) > cache_line &&
+                    std::ranges::any_of(schedule_.tiled,
+                                        [&](Axis other) { return std::abs(load.at.steps[other]) == 1; });
+           });
+  }
+
+  /// Tiles take whole inner axes first, until they hold their share of the work.
+  void choose_tiles() {
+    schedule_.grid.parallel = schedule_.cost >= limits::min_threaded_cost;
+    double tiles = std::min(limits::max_tiles, schedule_.cost / limits::min_tile_cost);
+    if (!schedule_.grid.parallel) tiles = 1;
+    double points = 1 / tiles;
+    for (const Axis axis : schedule_.tiled) {
+      points *= static_cast<double>(axis == schedule_.split ? kernel_.chunks : kernel_.extents[axis]);
+    }
+
+    for (const Axis axis : std::views::reverse(schedule_.tiled)) {
+      const std::int64_t extent = kernel_.extents[axis];
+      const std::int64_t granule = schedule_.axes[axis].lanes > 1 ? limits::tile_granule : 1;
+      std::int64_t& tile = schedule_.axes[axis].tile;
+      if (axis == schedule_.split) {
+        tile = ir::round_up(ir::divide_up(extent, kernel_.chunks), granule);
+        schedule_.independent_tiles *= static_cast<double>(kernel_.chunks);
+        continue;
+      }
+      tile = ir::round_up(static_cast<std::int64_t>(std::clamp(std::ceil(points), 1.0, static_cast<double>(extent))),
+                          granule);
+      if (is_transposed(axis)) {
+        tile = limits::transposed_tile;
+        points = std::max(points, static_cast<double>(tile * tile));
+      }
+      points /= static_cast<double>(std::min(tile, extent));
+      schedule_.independent_tiles *= static_cast<double>(ir::divide_up(extent, granule));
+    }
+  }
+
+  const Kernel& kernel_;
+  Schedule& schedule_;
+  CostModel costs_;
+};
+
+}  // namespace
+
+void schedule_for_cpu(const Kernel& kernel, const backends::Target& target, Schedule& schedule) {
+  CpuScheduler(kernel, target, schedule).run();
+}
+
+}  // namespace weft::compiler

@@ -1,0 +1,29 @@
+// The parts of scheduling that differ between CPUs and GPUs, and what they share.
+#pragma once
+
+#include "jit/cost.hpp"
+#include "jit/schedule.hpp"
+
+namespace weft::compiler {
+
+// Each is given a schedule with a plain nest, its tiled axes, and lanes as wide as a CPU register on the best axes.
+void schedule_for_cpu(const Kernel& kernel, const backends::Target& target, Schedule& schedule);
+void schedule_for_gpu(const Kernel& kernel, const backends::Target& target, Schedule& schedule);
+
+CostModel cost_model(const Kernel& kernel, const Schedule& schedule, int register_bytes);
+
+/// Keeps costly values in arrays on the stack.
+KeepPolicy keep_in_cache(const Kernel& kernel, const Schedule& schedule, const CostModel& costs);
+
+/// The axes that are only ever swept by innermost loops inside other loops.
+AxisSet innermost_axes(const Loop& root);
+
+/// Whether the access moves along `axis` by anything but 0 or 1.
+inline bool is_strided(const Access& access, Axis axis) {
+  return access.at.steps[axis] != 0 && access.at.steps[axis] != 1;
+}
+
+/// Whether a reduction takes terms from several steps of this loop.
+bool is_reduced(const Kernel& kernel, const Loop& loop);
+
+}  // namespace weft::compiler
