@@ -77,17 +77,16 @@ class WEFT_API Tensor {
   /// The only element, cast to `E`. Waits for the device.
   template <Element E>
   E item() const {
-    E value{};
+    Stored<E> value{};
     require_one_element();
     read(dtype_of<E>, std::as_writable_bytes(std::span(&value, 1)));
-    return value;
+    return static_cast<E>(value);
   }
 
   /// All elements in row-major order, cast to `E`. Waits for the device.
   template <Element E>
   std::vector<E> to_vector() const {
-    using Stored = std::conditional_t<std::same_as<E, bool>, std::uint8_t, E>;
-    std::vector<Stored> values(static_cast<std::size_t>(size()));
+    std::vector<Stored<E>> values(static_cast<std::size_t>(size()));
     read(dtype_of<E>, std::as_writable_bytes(std::span(values)));
     if constexpr (std::same_as<E, bool>) {
       return {values.begin(), values.end()};
@@ -98,6 +97,10 @@ class WEFT_API Tensor {
 
  private:
   friend detail::Access;
+
+  /// Borrowed memory may hold any byte for `true`.
+  template <class E>
+  using Stored = std::conditional_t<std::same_as<E, bool>, std::uint8_t, E>;
 
   std::byte* bytes(DType dtype, bool for_writing) const;
   void require_one_element() const;

@@ -1,0 +1,56 @@
+// Evaluating formulas, into new storage or in place.
+#include <weft/eval.hpp>
+
+#include "dsl/recording.hpp"
+#include "jit/explain.hpp"
+
+namespace weft {
+
+using backends::backend_for;
+using detail::array_of;
+using detail::Recording;
+
+void detail::evaluate(std::span<const Expr> formulas, std::span<Tensor> results) {
+  Recording recording("eval");
+  for (const Expr& formula : formulas) recording.add(formula);
+  const Device device = recording.device();
+  backends::Backend& backend = backend_for(device);
+  const compiler::Plan& plan = *recording.plan(backend);
+  const std::span addresses = recording.slots().last(results.size());
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const Term& term = term_of(formulas[i]);
+    results[i] = Access::tensor(allocate(backend, device, term.dtype, term.shape));
+    addresses[i] = array_of(results[i]).address();
+  }
+  plan.run(recording.slots(), device.stream);
+}
+
+void assign(std::span<const Assignment> assignments) {
+  detail::Tracing::forbid("assign");
+  Recording recording("assign");
+  for (const auto& [destination, value] : assignments) recording.add(value, &array_of(destination));
+  const compiler::Plan& plan = *recording.plan(backend_for(recording.device()));
+  const std::span addresses = recording.slots().last(assignments.size());
+  for (std::size_t i = 0; i < assignments.size(); ++i) {
+    const detail::Array& destination = array_of(assignments[i].destination);
+    destination.storage->note_write(destination);
+    addresses[i] = destination.address();
+  }
+  plan.run(recording.slots(), recording.device().stream);
+}
+
+std::string explain(const Expr& formula) {
+  Recording recording("explain");
+  recording.add(formula);
+  const backends::Target& target = backend_for(recording.device()).target();
+  return compiler::explain(recording.graph(target), target);
+}
+
+std::string source(const Expr& formula, Language language) {
+  Recording recording("source");
+  recording.add(formula);
+  const backends::Backend& backend = backend_for(recording.device());
+  return compiler::source(recording.graph(backend.target()), backend, language);
+}
+
+}  // namespace weft

@@ -1,0 +1,172 @@
+// Calling a jit function: find the trace for the arguments' signature, fill in its slots, and run its plan.
+#include <weft/jit.hpp>
+
+#include "dsl/overlap.hpp"
+#include "dsl/recording.hpp"
+#include "jit/cache.hpp"
+
+namespace weft::detail {
+namespace {
+
+using Arguments = std::span<const Argument>;
+using Destinations = std::span<const Tensor>;
+
+constexpr Operation operation = "jit";
+
+/// What is left of a trace once it is planned. It holds no tensors.
+struct Trace {
+  /// A slot takes an argument, converted to `dtype` if it is a number, or else a number from the function's body.
+  struct Source {
+    std::optional<std::size_t> argument;
+    DType dtype;
+    ir::Bits number;
+  };
+  struct Result {
+    DType dtype;
+    Shape shape;
+  };
+
+  std::shared_ptr<const compiler::Plan> plan;
+  backends::Backend* backend = nullptr;
+  Device device;
+  std::vector<Source> sources;
+  std::vector<Result> results;
+};
+
+using Traces = compiler::WarmCache<Trace, 4096>;
+
+/// Kept from one call to the next, so that a warm one allocates nothing.
+struct Buffers {
+  ir::Hasher hasher;
+  std::vector<ir::Bits> slots;
+};
+
+std::optional<Device> device_of(Arguments arguments, Destinations destinations) {
+  std::optional<Device> device;
+  for (const Argument& argument : arguments) {
+    if (argument.tensor != nullptr) join_devices(operation, device, array_of(*argument.tensor).device);
+  }
+  for (const Tensor& destination : destinations) join_devices(operation, device, array_of(destination).device);
+  return device;
+}
+
+ir::Hash signature(const Function& function, Arguments arguments, Destinations destinations, const Device& device) {
+  const backends::Backend& backend = backends::backend_for(device);
+  const backends::Target& target = backend.target();
+  ir::Hasher& hasher = PerThread<Buffers>::get().hasher;
+  hasher.clear();
+  hasher.add(function.identity(), backends::identity_of(backend), reinterpret_cast<std::uintptr_t>(device.stream));
+  const auto add_layout = [&](const Array& array) {
+    hasher.add(array.dtype, array.is_aligned_for(target), array.shape, array.strides);
+  };
+  for (const auto& [kind, tensor, value] : arguments) {
+    hasher.add(kind);
+    switch (kind) {
+      case Argument::Kind::tensor: add_layout(array_of(*tensor)); break;
+      case Argument::Kind::scalar: hasher.add(value.dtype()); break;
+      case Argument::Kind::constant: hasher.add(value.integer()); break;
+    }
+  }
+  for (const Tensor& destination : destinations) {
+    const Array& written = array_of(destination);
+    add_layout(written);
+    hasher.add(written.read_only);
+    const auto add_overlap = [&](const Array& other) {
+      hasher.add(overlap(other, written), other.data == written.data);
+    };
+    for (const Argument& argument : arguments) {
+      if (argument.tensor != nullptr) add_overlap(array_of(*argument.tensor));
+    }
+    for (const Tensor& earlier : destinations.first(&destination - destinations.data())) add_overlap(array_of(earlier));
+  }
+  return hasher.finish();
+}
+
+std::vector<Expr> stand_ins(Arguments arguments, const Tracing& tracing) {
+  std::vector<Expr> operands;
+  for (const auto& [kind, tensor, value] : arguments) {
+    Draft operand = kind == Argument::Kind::tensor ? input(Access::array(*tensor)) : scalar(value);
+    operand->parameter = {tracing.identity(), operands.size()};
+    operands.push_back(std::move(operand));
+  }
+  return operands;
+}
+
+std::shared_ptr<Trace> make_trace(const Function& function, Arguments arguments, Destinations destinations) {
+  const Tracing tracing;
+  const std::vector<Expr> results = function.trace(arguments, stand_ins(arguments, tracing));
+  if (!destinations.empty() && destinations.size() != results.size()) {
+    fail("{}: into was given {} destinations for {} results", operation, destinations.size(), results.size());
+  }
+
+  auto trace = std::make_shared<Trace>();
+  Recording recording(operation, device_of(arguments, {}), &tracing);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    recording.add(results[i], destinations.empty() ? nullptr : &array_of(destinations[i]));
+    trace->results.push_back({results[i].dtype(), results[i].shape()});
+  }
+  for (const Term* source : recording.sources()) {
+    const auto argument = source->parameter ? std::optional(source->parameter->position) : std::nullopt;
+    trace->sources.push_back({argument, source->dtype, source->immediate});
+  }
+  trace->device = recording.device();
+  trace->backend = &backends::backend_for(trace->device);
+  trace->plan = recording.plan(*trace->backend);
+  return trace;
+}
+
+/// Valid until this thread next asks for one.
+const Trace& trace_for(const Function& function, Arguments arguments, Destinations destinations = {}) {
+  Tracing::forbid(operation);
+  const ir::Hash key = signature(function, arguments, destinations, device_of(arguments, destinations).value_or(cpu()));
+  return *Traces::get(key, [&] { return make_trace(function, arguments, destinations); });
+}
+
+/// The caller appends the addresses of the results.
+std::vector<ir::Bits>& slots_of_sources(const Trace& trace, Arguments arguments) {
+  std::vector<ir::Bits>& slots = PerThread<Buffers>::get().slots;
+  slots.clear();
+  for (const auto& [position, dtype, number] : trace.sources) {
+    if (!position) {
+      slots.push_back(number);
+    } else if (const Argument& argument = arguments[*position]; argument.tensor != nullptr) {
+      slots.push_back(array_of(*argument.tensor).address());
+    } else {
+      slots.push_back(encode(operation, argument.value, dtype));
+    }
+  }
+  return slots;
+}
+
+}  // namespace
+
+Function::Function() {
+  static std::atomic<std::uint64_t> functions = 0;
+  identity_ = functions++;
+}
+
+void Function::call(Arguments arguments, std::span<Tensor> results) const {
+  const Trace& trace = trace_for(*this, arguments);
+  std::vector<ir::Bits>& slots = slots_of_sources(trace, arguments);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    results[i] = Access::tensor(allocate(*trace.backend, trace.device, trace.results[i].dtype, trace.results[i].shape));
+    slots.push_back(array_of(results[i]).address());
+  }
+  trace.plan->run(slots, trace.device.stream);
+}
+
+void Function::call_into(Arguments arguments, Destinations destinations) const {
+  if (destinations.empty()) fail("{}: into needs a destination", operation);
+  const Trace& trace = trace_for(*this, arguments, destinations);
+  std::vector<ir::Bits>& slots = slots_of_sources(trace, arguments);
+  for (const Tensor& destination : destinations) {
+    const Array& written = array_of(destination);
+    written.storage->note_write(written);
+    slots.push_back(written.address());
+  }
+  trace.plan->run(slots, trace.device.stream);
+}
+
+void Function::compile(Arguments arguments) const { trace_for(*this, arguments); }
+
+}  // namespace weft::detail

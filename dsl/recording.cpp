@@ -1,0 +1,267 @@
+// Flattening formulas, keying them, and turning them into graphs.
+#include "dsl/recording.hpp"
+
+#include <algorithm>
+
+#include "dsl/elementwise.hpp"
+#include "dsl/number_table.hpp"
+#include "dsl/overlap.hpp"
+#include "jit/cache.hpp"
+
+namespace weft::detail {
+namespace {
+
+using ir::NodeId;
+using ir::NodeKind;
+using Plans = compiler::WarmCache<compiler::Plan, 4096>;
+
+/// A term, with its operands as positions in the recording.
+struct Entry {
+  const Term* term;
+  std::array<NodeId, 3> operands;
+  ir::Slot slot;
+};
+
+struct Result {
+  /// In the destination's dtype.
+  Expr value;
+  NodeId entry;
+  const Array* destination;
+};
+
+/// A term whose operands are being walked.
+struct Visit {
+  const Term* term;
+  std::uint8_t next_operand = 0;
+};
+
+Strides counting_strides(const Term& iota) {
+  Strides strides = iota.shape;
+  std::int64_t stride = 1;
+  for (std::size_t axis = strides.size(); axis-- > 0;) {
+    strides[axis] = (iota.immediate >> axis & 1U) != 0 ? std::exchange(stride, stride * iota.shape[axis]) : 0;
+  }
+  return strides;
+}
+
+ir::Node node_for(const Entry& entry, const backends::Target& target) {
+  const Term& term = *entry.term;
+  ir::Node node{term.kind, term.dtype,     term.op,        term.reducer, term.arity,
+                false,     entry.operands, term.immediate, term.shape};
+  if (term.kind == NodeKind::input || term.kind == NodeKind::scalar) node.immediate = entry.slot;
+  if (term.kind == NodeKind::iota) node.strides = counting_strides(term);
+  if (term.kind == NodeKind::input) {
+    node.strides = term.reading().array().strides;
+    node.aligned = term.reading().array().is_aligned_for(target);
+  }
+  return node;
+}
+
+/// Covers all that `node_for` and the term's view hold, leaving out what follows from the operands.
+void hash_into(ir::Hasher& hasher, const Entry& entry, const backends::Target& target) {
+  const Term& term = *entry.term;
+  const std::array<std::uint8_t, 4> traits{static_cast<std::uint8_t>(term.kind), static_cast<std::uint8_t>(term.dtype),
+                                           static_cast<std::uint8_t>(term.op), static_cast<std::uint8_t>(term.reducer)};
+  const auto [a, b, c] = entry.operands;
+  hasher.add(std::bit_cast<std::uint64_t>(std::array{std::bit_cast<NodeId>(traits), term.arity > 0 ? a : entry.slot}));
+  if (term.arity > 1) hasher.add(std::bit_cast<std::uint64_t>(std::array{b, c}));
+  switch (term.kind) {
+    case NodeKind::apply:
+    case NodeKind::scalar: break;
+    case NodeKind::input: {
+      const Array& array = term.reading().array();
+      hasher.add(array.shape, array.strides, array.is_aligned_for(target));
+      break;
+    }
+    case NodeKind::view: hasher.add(term.shape, term.view().axes, term.view().steps, term.view().origin); break;
+    default: hasher.add(term.shape, term.immediate);
+  }
+}
+
+}  // namespace
+
+Tracing::Tracing() {
+  static std::atomic<std::uint64_t> traces = 0;
+  identity_ = traces++;
+  is_active_ = true;
+}
+
+/// Kept from one recording to the next, so that a warm one allocates nothing.
+struct Recording::Buffers {
+  std::vector<Entry> entries;
+  std::vector<Result> results;
+  std::vector<const Term*> sources;
+  std::vector<ir::Bits> slots;
+
+  std::vector<Visit> visits;
+  /// The entries of the operands that the visits have finished.
+  std::vector<NodeId> finished;
+  NumberTable entry_of_term;
+  NumberTable slot_of_source;
+  ir::Hasher hasher;
+  ir::Destination destination;
+};
+
+Recording::Recording(Operation operation, std::optional<Device> device, const Tracing* trace)
+    : operation_(operation), device_(device), trace_(trace), buffers_(PerThread<Buffers>::get()) {
+  buffers_.entries.clear();
+  buffers_.sources.clear();
+  buffers_.slots.clear();
+  buffers_.visits.clear();
+  buffers_.finished.clear();
+  buffers_.entry_of_term.clear();
+  buffers_.slot_of_source.clear();
+}
+
+Recording::~Recording() { buffers_.results.clear(); }
+
+void Recording::add(const Expr& value, const Array* destination) {
+  const Term& term = term_of(value);
+  if (destination != nullptr) {
+    join_devices(operation_, device_, destination->device);
+    if (destination->read_only) fail("{}: the destination is read-only", operation_);
+    if (term.shape != destination->shape && ir::broadcast(term.shape, destination->shape) != destination->shape) {
+      fail("{}: shape {} does not broadcast to the destination's {}", operation_, term.shape, destination->shape);
+    }
+  }
+  join_devices(operation_, device_, term.device);
+  Expr converted = destination != nullptr ? convert(operation_, term, destination->dtype) : value;
+  const NodeId entry = walk(term_of(converted));
+  buffers_.results.push_back({std::move(converted), entry, destination});
+  buffers_.slots.resize(buffers_.sources.size() + buffers_.results.size());
+}
+
+// A term that is not shared can be reached in only one way, and so is never looked up.
+NodeId Recording::walk(const Term& root) {
+  std::vector<Visit>& visits = buffers_.visits;
+  const auto entry_of = [&](const Term* term) -> NodeId& {
+    return buffers_.entry_of_term[reinterpret_cast<std::uintptr_t>(term)];
+  };
+  const auto enter = [&](const Term* term) {
+    const NodeId known = term->is_shared() ? entry_of(term) : NumberTable::absent;
+    known == NumberTable::absent ? visits.push_back({term}) : buffers_.finished.push_back(known);
+  };
+  for (enter(&root); !visits.empty();) {
+    const Term& term = *visits.back().term;
+    if (visits.back().next_operand < term.arity) {
+      enter(term.operand_terms[visits.back().next_operand++]);
+      continue;
+    }
+    visits.pop_back();
+    const NodeId entry = append(term);
+    if (term.is_shared()) entry_of(&term) = entry;
+    buffers_.finished.push_back(entry);
+  }
+  const NodeId entry = buffers_.finished.back();
+  buffers_.finished.pop_back();
+  return entry;
+}
+
+NodeId Recording::append(const Term& term) {
+  const bool is_source = term.kind == NodeKind::input || term.kind == NodeKind::scalar;
+  Entry entry{&term, {}, is_source ? slot_for(term) : 0};
+  for (std::size_t i = term.arity; i-- > 0; buffers_.finished.pop_back()) entry.operands[i] = buffers_.finished.back();
+  buffers_.entries.push_back(entry);
+  return static_cast<NodeId>(buffers_.entries.size() - 1);
+}
+
+void Recording::check_leaf(const Term& leaf) const {
+  if (leaf.parameter) {
+    if (trace_ != nullptr && trace_->identity() == leaf.parameter->trace) return;
+    fail(
+        "{}: this formula uses a parameter of a jit function, which has no value; return it from that function instead",
+        operation_);
+  }
+  if (leaf.kind != NodeKind::input) return;
+  if (trace_ != nullptr) {
+    fail("{}: the function reads a tensor of shape {} that is not an argument; make it one", operation_, leaf.shape);
+  }
+  if (leaf.reading().is_stale()) {
+    fail(
+        "{}: a tensor of shape {} was overwritten after this formula was built; evaluate the formula first, or write "
+        "both in one assign",
+        operation_, leaf.shape);
+  }
+}
+
+// Inputs at one address share a slot, as do the uses of one argument in one dtype. Equal numbers do not, since the key
+// would then depend on their values.
+ir::Slot Recording::slot_for(const Term& leaf) {
+  check_leaf(leaf);
+  const auto next = static_cast<ir::Slot>(buffers_.sources.size());
+  const ir::Bits value = leaf.kind == NodeKind::input ? leaf.reading().array().address() : leaf.immediate;
+  if (leaf.parameter || leaf.kind == NodeKind::input) {
+    const std::uint64_t key =
+        leaf.parameter ? leaf.parameter->position << 8U | static_cast<std::uint8_t>(leaf.dtype) : value;
+    ir::Slot& known = buffers_.slot_of_source[key];
+    if (known != NumberTable::absent) return known;
+    known = next;
+  }
+  buffers_.sources.push_back(&leaf);
+  buffers_.slots.resize(next);
+  buffers_.slots.push_back(value);
+  return next;
+}
+
+void Recording::find_aliases(std::size_t result, ir::Destination& destination) const {
+  const Array& written = *buffers_.results[result].destination;
+  destination.aliases.clear();
+  for (const Entry& entry : buffers_.entries) {
+    if (entry.term->kind != NodeKind::input || !overlap(entry.term->reading().array(), written)) continue;
+    if (std::ranges::find(destination.aliases, entry.slot, &ir::Alias::input) != destination.aliases.end()) continue;
+    destination.aliases.push_back({entry.slot, entry.term->reading().array().data == written.data});
+  }
+  destination.contested = std::ranges::any_of(buffers_.results, [&](const Result& other) {
+    return &other != &buffers_.results[result] && overlap(*other.destination, written);
+  });
+}
+
+ir::Graph Recording::graph(const backends::Target& target) const {
+  ir::Graph graph;
+  std::vector<NodeId> nodes;
+  for (const Entry& entry : buffers_.entries) {
+    ir::Node node = node_for(entry, target);
+    for (std::size_t i = 0; i < node.arity; ++i) node.operand_ids[i] = nodes[entry.operands[i]];
+    nodes.push_back(node.kind == NodeKind::view ? graph.add_view(node.operand_ids[0], entry.term->view())
+                                                : graph.add(node));
+  }
+  graph.slots = static_cast<ir::Slot>(buffers_.sources.size());
+  for (const auto& [value, entry, array] : buffers_.results) {
+    ir::Destination destination{graph.slots++, value.shape(), ir::row_major_strides(value.shape())};
+    if (array != nullptr) {
+      if (overlaps_itself(*array)) {
+        fail("{}: the destination, of shape {} and strides {}, overlaps itself", operation_, array->shape,
+             array->strides);
+      }
+      destination = {destination.slot, array->shape, array->strides, array->is_aligned_for(target)};
+      find_aliases(graph.outputs.size(), destination);
+    }
+    graph.outputs.push_back({nodes[entry], std::move(destination)});
+  }
+  return graph;
+}
+
+const std::shared_ptr<const compiler::Plan>& Recording::plan(backends::Backend& backend) {
+  const backends::Target& target = backend.target();
+  ir::Hasher& hasher = buffers_.hasher;
+  hasher.clear();
+  hasher.add(backends::identity_of(backend), buffers_.entries.size());
+  for (const Entry& entry : buffers_.entries) hash_into(hasher, entry, target);
+  for (std::size_t i = 0; i < buffers_.results.size(); ++i) {
+    const Array* array = buffers_.results[i].destination;
+    hasher.add(buffers_.results[i].entry, array != nullptr);
+    if (array == nullptr) continue;
+    ir::Destination& destination = buffers_.destination;
+    find_aliases(i, destination);
+    hasher.add(array->shape, array->strides, array->is_aligned_for(target), destination.contested,
+               destination.aliases.size());
+    for (const ir::Alias& alias : destination.aliases) hasher.add(alias.input, alias.same_address);
+  }
+  return Plans::get(hasher.finish(), [&] { return std::make_shared<compiler::Plan>(graph(target), backend); });
+}
+
+std::span<const Term* const> Recording::sources() const { return buffers_.sources; }
+
+std::span<ir::Bits> Recording::slots() { return buffers_.slots; }
+
+}  // namespace weft::detail
