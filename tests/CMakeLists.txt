@@ -10,10 +10,16 @@ target_compile_definitions(weft_test_options INTERFACE DOCTEST_CONFIG_SUPER_FAST
 target_link_libraries(weft_test_options INTERFACE doctest::doctest fmt::fmt)
 
 file(GLOB test_files CONFIGURE_DEPENDS *_test.cpp)
-add_executable(weft_tests main.cpp support.cpp ${test_files})
+set(oracle_files oracle/arrays.cpp oracle/functions.cpp oracle/reductions.cpp oracle/random.cpp)
+add_executable(weft_tests main.cpp support.cpp ${oracle_files} oracle/trial.cpp oracle/trial_steps.cpp ${test_files})
+target_include_directories(weft_tests PRIVATE .)
 target_link_libraries(weft_tests PRIVATE weft weft_test_options Threads::Threads)
 # These loop over millions of elements.
-set_source_files_properties(support.cpp maths_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(support.cpp ${oracle_files} maths_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
+add_executable(weft_probe probe.cpp)
+target_link_libraries(weft_probe PRIVATE weft weft_test_options)
+add_dependencies(weft_tests weft_probe)
 
 # Shards run side by side, and idle OpenMP threads that spin would take each other's cores.
 function(weft_add_shard name filter)
@@ -35,3 +41,13 @@ if(WEFT_HAVE_CUDA AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt)
   set(WEFT_SHIM_ENVIRONMENT ${WEFT_SHIM_ENVIRONMENT} PARENT_SCOPE)
   weft_add_suite(shim WEFT_TEST_DEVICE=cuda WEFT_TEST_EMULATED=1 ${WEFT_SHIM_ENVIRONMENT})
 endif()
+
+add_executable(weft_ir_tests ir/program_test.cpp)
+target_link_libraries(weft_ir_tests PRIVATE weft_ir weft_test_options)
+add_test(NAME ir COMMAND weft_ir_tests)
+
+add_subdirectory(compile_errors)
+
+add_test(NAME package COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/package
+                              -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+                              -P ${CMAKE_CURRENT_SOURCE_DIR}/package/check.cmake)

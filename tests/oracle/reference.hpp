@@ -1,0 +1,122 @@
+// The oracle: naive loops over host arrays, which share no code with weft.
+//
+// Each element is the range of values that weft's contract allows. For exact operations that is one value, sign of zero
+// included. Sums and maths functions widen it by their error bound, and later operations carry the range along, so no
+// test needs a tolerance of its own.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "support.hpp"
+
+namespace test::reference {
+
+using weft::Dims, weft::DType, weft::Shape;
+
+/// Thrown where the contract gives no usable answer: for an operation that a dtype lacks, for a sum that overflows in
+/// some orders only, or for a comparison that rounding could tip either way.
+struct Undecided {};
+
+/// `<`, except that -0 comes before +0.
+inline bool precedes(Number a, Number b) { return a < b || (a == b && std::signbit(a) && !std::signbit(b)); }
+
+/// Both ends are NaN, or neither is.
+struct Range {
+  Number low = 0;
+  Number high = 0;
+
+  bool is_nan() const { return std::isnan(low); }
+  bool is_exact() const { return !precedes(low, high); }
+  bool contains(Number x) const {
+    return is_nan() ? std::isnan(x) : !std::isnan(x) && !precedes(x, low) && !precedes(high, x);
+  }
+};
+
+struct Array {
+  DType dtype = weft::f64;
+  Shape shape;
+  /// In row-major order.
+  std::vector<Range> elements;
+  /// Whether it stands for a host scalar.
+  bool weak = false;
+  /// Whether a product that led to it was rounded. A sum may take that product unrounded.
+  bool rounded_product = false;
+};
+
+inline bool is_real(DType dtype) { return dtype == weft::f32 || dtype == weft::f64; }
+inline bool is_integer(DType dtype) { return dtype == weft::i32 || dtype == weft::i64; }
+
+Array from_values(DType dtype, const Shape& shape, std::span<const Number> values);
+Array from_tensor(const weft::Tensor& x);
+Array from_scalar(weft::Scalar x);
+
+/// Empty if `actual` is what `expected` allows, and otherwise a description of the difference.
+std::string mismatch(const weft::Tensor& actual, const Array& expected);
+
+// Views, which here make copies. Axes are not negative.
+
+std::int64_t count_of(const Shape& shape);
+Dims row_major_strides(const Shape& shape);
+/// `offset + index · strides` for each index into `shape`, in row-major order.
+std::vector<std::int64_t> positions(const Shape& shape, const Dims& strides, std::int64_t offset);
+Array gather(const Array& x, const Shape& shape, const Dims& strides, std::int64_t offset);
+
+Shape broadcast_shapes(const Shape& a, const Shape& b);
+Array broadcast_to(const Array& x, const Shape& shape);
+Array permute_dims(const Array& x, const Dims& axes);
+Array reshape(Array x, const Shape& shape);
+/// Takes no ellipsis.
+Array index(const Array& x, std::span<const weft::Index> indices);
+
+// Element-wise functions.
+
+/// The dtype in which two operands meet.
+DType promote(const Array& a, const Array& b);
+/// The low bits of an integer, as `dtype`.
+Number wrap(DType dtype, std::uint64_t bits);
+/// `range` widened by `slack` each way, and rounded to the real `dtype`.
+Range widen(DType dtype, Range range, Number slack);
+Number epsilon(DType dtype);
+/// These propagate NaN, and may give either of two zeros.
+Range larger(Range a, Range b);
+Range smaller(Range a, Range b);
+
+Array astype(const Array& x, DType dtype);
+Array multiply(const Array& a, const Array& b);
+Array where(const Array& condition, const Array& a, const Array& b);
+
+/// A function of weft's, beside what it should compute.
+struct Unary {
+  const char* name;
+  weft::Expr (*formula)(const weft::Expr&);
+  Array (*expected)(const Array&);
+};
+struct Binary {
+  const char* name;
+  weft::Expr (*formula)(const weft::Expr&, const weft::Expr&);
+  Array (*expected)(const Array&, const Array&);
+};
+
+std::span<const Unary> unary_functions();
+std::span<const Binary> arithmetic_functions();
+/// Comparisons and bitwise operations.
+std::span<const Binary> logical_functions();
+
+// Reductions.
+
+struct Reduction {
+  const char* name;
+  weft::Expr (*formula)(const weft::Expr&, const weft::Axes&, weft::KeepDims);
+  /// Reduces the last axis.
+  Array (*expected)(const Array&);
+};
+
+std::span<const Reduction> reductions();
+Array reduce(const Reduction& reduction, const Array& x, const Dims& axes, bool keepdims);
+Array matmul(const Array& a, const Array& b);
+
+}  // namespace test::reference

@@ -1,0 +1,77 @@
+// Scenarios that need a process of their own. Usage: weft_probe SCENARIO DEVICE
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <string_view>
+#include <vector>
+
+#include <weft/weft.hpp>
+
+namespace {
+
+using namespace weft;
+
+/// Two kernels, whose results differ so that running one in place of the other shows.
+void two_kernels(const Device& device) {
+  const Tensor x = asarray({1.0F, 2.0F, 3.0F}, device);
+  const auto total = sum(x * 2).item<float>();
+  const auto largest = max(x + 2).item<float>();
+  fmt::print("{} and {}, compiled {}, loaded {}", total, largest, stats().compiled, stats().disk_hits);
+}
+
+long peak_mebibytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss / 1024;
+}
+
+void nearest_centroid() {
+  const auto nearest = jit([](const Expr& x, const Expr& c) { return argmin(sum(square(x(all, newaxis) - c), 2), 1); });
+  const Tensor points = ones({32'768, 16}, f32);
+  const Tensor centroids = ones({1024, 16}, f32);
+  nearest.prepare(points, centroids);
+  const long before = peak_mebibytes();
+  nearest(points, centroids);
+  fmt::print("{}", peak_mebibytes() - before);
+}
+
+void fork_after_parallel_work() {
+  set_threads(2);
+  const auto works = [] {
+    const Tensor x = ones({600, 600});
+    return sum(matmul(x, x + 1)).item<double>() == 2.0 * 600 * 600 * 600;
+  };
+  const bool parent_works = works();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);  // turns a hang into a failure
+    _exit(works() && min(arange(1, 1'000'000)).item<int>() == 1 ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  fmt::print("the child {}", parent_works && status == 0 ? "finished" : "failed");
+}
+
+void print_settings() {
+  fmt::print("{} threads, {}, {}", threads(), isa() == Isa::sse2 ? "sse2" : "not sse2", cache_dir());
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::vector<std::string_view> arguments(argv, argv + argc);
+  const std::string_view scenario = arguments.at(1);
+  if (scenario == "two-kernels") two_kernels(parse_device(arguments.at(2)));
+  if (scenario == "nearest-centroid-mebibytes") nearest_centroid();
+  if (scenario == "fork") fork_after_parallel_work();
+  if (scenario == "settings-after-setters") {
+    set_threads(5);
+    set_isa(Isa::native);
+    set_cache_dir("off");
+  }
+  if (scenario.starts_with("settings")) print_settings();
+} catch (const weft::Error& error) {
+  fmt::print("{}", error.what());
+}
