@@ -26,9 +26,12 @@ std::uint64_t check_axes(Operation operation, const Dims& axes, const Shape& sha
 
 /// A formula made only of numbers and generators has no device yet, and takes that of whatever it meets.
 inline void join_devices(Operation operation, std::optional<Device>& into, const std::optional<Device>& other) {
-  if (!into) into = other;
-  if (other && *other != *into)
+  if (!other) return;
+  if (!into) {
+    into = other;
+  } else if (*other != *into) {
     fail("{}: devices {} and {} differ; move one tensor with to()", operation, *into, *other);
+  }
 }
 
 }  // namespace weft::detail

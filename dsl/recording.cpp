@@ -139,7 +139,8 @@ NodeId Recording::walk(const Term& root) {
   };
   const auto enter = [&](const Term* term) {
     const NodeId known = term->is_shared() ? entry_of(term) : NumberTable::absent;
-    known == NumberTable::absent ? visits.push_back({term}) : buffers_.finished.push_back(known);
+    if (known != NumberTable::absent) return buffers_.finished.push_back(known);
+    visits.emplace_back().term = term;
   };
   for (enter(&root); !visits.empty();) {
     const Term& term = *visits.back().term;
@@ -159,9 +160,10 @@ NodeId Recording::walk(const Term& root) {
 
 NodeId Recording::append(const Term& term) {
   const bool is_source = term.kind == NodeKind::input || term.kind == NodeKind::scalar;
-  Entry entry{&term, {}, is_source ? slot_for(term) : 0};
+  Entry& entry = buffers_.entries.emplace_back();
+  entry.term = &term;
+  if (is_source) entry.slot = slot_for(term);
   for (std::size_t i = term.arity; i-- > 0; buffers_.finished.pop_back()) entry.operands[i] = buffers_.finished.back();
-  buffers_.entries.push_back(entry);
   return static_cast<NodeId>(buffers_.entries.size() - 1);
 }
 

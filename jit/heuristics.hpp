@@ -1,6 +1,7 @@
 // Every threshold that the planner uses. None of them is needed for a right result.
 //
-// Costs are in vector instructions, as `cost.cpp` counts them.
+// Costs are in vector instructions, as `cost.cpp` counts them. Timings are of f32, on two cores of a Zen 4 with AVX-512
+// and 32 MiB of L3. A threshold with no timing beside it is an estimate.
 #pragma once
 
 #include <cstdint>
@@ -61,25 +62,32 @@ inline constexpr std::int64_t max_fixed_extent = 32;
 inline constexpr double min_kept_cost = 5;
 
 namespace cpu {
-/// A kernel that costs less runs on the calling thread.
-inline constexpr double min_threaded_cost = 1 << 14;
+/// A kernel that costs less runs on the calling thread. axpby on 2^13 and 2^14 elements takes 1.1 and 2.3 µs on one
+/// thread, and 1.7 and 1.8 on two.
+inline constexpr double min_threaded_cost = 1 << 13;
 inline constexpr double min_tile_cost = 1 << 10;
 inline constexpr double max_tiles = 512;
 /// Tiles of a vectorised axis are multiples of this, so that threads do not share cache lines.
 inline constexpr std::int64_t tile_granule = 64;
-/// The side of a tile that is read by columns and written by rows.
-inline constexpr std::int64_t transposed_tile = 64;
-/// One kept array.
+/// The rows that a tile reads by columns. A + B.T of 4096² takes 13 ms with 16, 20 with 32 and 28 with 64.
+inline constexpr std::int64_t transposed_rows = 16;
+inline constexpr std::int64_t transposed_tile_points = 4096;
+/// One kept array. Keeping speeds softmax by 1.4 on rows of 4 KiB and 1.2 on 32 KiB, and not reliably past that.
 inline constexpr std::int64_t max_kept_bytes = 32 << 10;
 inline constexpr int max_kept_arrays = 4;
-/// Smaller results are likely to be read back from the caches.
-inline constexpr double min_streamed_bytes = 8 << 20;
+/// Smaller results stay in the caches. Streaming makes axpby over 2 times slower up to 8 MiB, and 2 times faster at 16.
+inline constexpr double min_streamed_bytes = 16 << 20;
 inline constexpr std::int64_t min_streamed_row = 256;
-/// A reduction down the columns of a larger matrix is split into bands of rows.
-inline constexpr double max_column_walk_bytes = 1 << 20;
-inline constexpr std::int64_t min_band_rows = 32;
+/// A reduction down the columns of a larger matrix is split into bands of rows. With 1,000 columns that costs under 10%
+/// while the matrix is in cache, and gains 1.5 at 32 MiB, prefetching included.
+inline constexpr double max_column_walk_bytes = 4 << 20;
+inline constexpr std::int64_t min_band_rows = 64;
 inline constexpr double band_bytes = 128 << 10;
-/// Unrolling may grow a loop to this many instructions.
+/// The variance of 16384 × 1024 by columns takes 7.6 ms without prefetching, 6.4 one step ahead, and 5.5 two ahead.
+inline constexpr double min_prefetched_bytes = 8 << 20;
+inline constexpr int prefetch_steps = 2;
+/// Unrolling may grow a loop to this many instructions. Without any, argmax and column sums take 1.3 times as long; 512
+/// gains nothing.
 inline constexpr double max_unrolled_size = 128;
 }  // namespace cpu
 

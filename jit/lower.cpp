@@ -136,12 +136,13 @@ class Lowerer {
     builder_.store(to, chunk_results_.at(store.value)[store.member]);
   }
 
-  /// Asks for the lines that the next step of the loop with the lanes will read.
+  /// Asks for the lines that a later step of the loop with the lanes will read.
   void prefetch(std::size_t load) {
     const Access& from = kernel_.loads[load];
     const int lanes = cursor_.lanes(from.at.axes());
     for (int lane = 0; lane < lanes; lane += cache_line / ir::bytes_of(from.dtype)) {
-      builder_.prefetch(arguments_.input(load), index_add(cursor_.index(from.at), lanes + lane));
+      builder_.prefetch(arguments_.input(load),
+                        index_add(cursor_.index(from.at), heuristics::cpu::prefetch_steps * lanes + lane));
     }
   }
 

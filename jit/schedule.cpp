@@ -116,12 +116,16 @@ CostModel cost_model(const Kernel& kernel, const Schedule& schedule, int registe
   return {kernel, std::move(lanes), register_bytes};
 }
 
+std::int64_t most_kept(const Kernel& kernel, const CostModel& costs, ValueId id, Axis axis) {
+  const KernelValue& value = kernel.values[id];
+  return heuristics::cpu::max_kept_bytes / costs.lanes(value.axes - AxisSet::of(axis)) / ir::bytes_of(value.dtype);
+}
+
 KeepPolicy keep_in_cache(const Kernel& kernel, const Schedule& schedule, const CostModel& costs) {
   return [&, arrays = 0](ValueId id, Axis axis, AxisSet outer) mutable {
     const KernelValue& value = kernel.values[id];
-    const int lanes = costs.lanes(value.axes - AxisSet::of(axis));
     return schedule.outer.within(outer) && (schedule.axes[axis].unrolled == 0 || value.is_reduction()) &&
-           kernel.extents[axis] <= heuristics::cpu::max_kept_bytes / lanes / ir::bytes_of(value.dtype) &&
+           kernel.extents[axis] <= most_kept(kernel, costs, id, axis) &&
            costs.recomputation(id, axis) >= heuristics::min_kept_cost && ++arrays <= heuristics::cpu::max_kept_arrays;
   };
 }

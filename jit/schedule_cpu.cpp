@@ -31,6 +31,7 @@ class CpuScheduler {
       choose_streams(loop);
       loop.tail = tail_for(loop);
     });
+    for_each_loop(schedule_.root, [&](Loop& loop) { choose_prefetches(loop); });
     choose_tiles();
   }
 
@@ -53,6 +54,7 @@ class CpuScheduler {
     const std::int64_t extent = kernel_.extents[loop.axis];
     std::int64_t bucket = 2 * heuristics::max_fixed_extent;
     while (bucket < extent) bucket *= chosen.lanes > 1 ? 128 : 4;
+    for (const ValueId id : loop.keeps) bucket = std::min(bucket, most_kept(kernel_, costs_, id, loop.axis));
     chosen.capacity = chosen.fixed ? ir::round_up(extent, chosen.lanes) : bucket;
   }
 
@@ -99,6 +101,20 @@ class CpuScheduler {
     }
   }
 
+  /// A walk down a strip of columns reads more rows at once than the hardware can follow.
+  void choose_prefetches(Loop& loop) const {
+    if (loop.axis == no_axis || schedule_.axes[loop.axis].lanes > 1) return;
+    for (const ValueId id : loop.computes) {
+      const KernelValue& value = kernel_.values[id];
+      if (value.kind != KernelValue::Kind::load) continue;
+      const Access& from = kernel_.loads[value.immediate];
+      const AxisSet columns = value.axes & schedule_.vectorised();
+      if (columns.empty() || from.at.steps[*columns.begin()] != 1) continue;
+      if (kernel_.points(value.axes) * ir::bytes_of(from.dtype) >= limits::min_prefetched_bytes)
+        loop.prefetches.push_back(value.immediate);
+    }
+  }
+
   Tail tail_for(const Loop& loop) const {
     const AxisSchedule& chosen = schedule_.axes[loop.axis];
     const std::int64_t extent = kernel_.extents[loop.axis];
@@ -119,6 +135,14 @@ class CpuScheduler {
            });
   }
 
+  /// A tile holds whole steps, which a shifted tail relies on.
+  std::int64_t widest_step(Axis axis) const {
+    int unroll = 1;
+    for_each_loop(schedule_.root,
+                  [&](const Loop& loop) { unroll = std::max(unroll, loop.axis == axis ? loop.unroll : 1); });
+    return schedule_.axes[axis].lanes * unroll;
+  }
+
   /// Tiles take whole inner axes first, until they hold their share of the work.
   void choose_tiles() {
     schedule_.grid.parallel = schedule_.cost >= limits::min_threaded_cost;
@@ -131,7 +155,8 @@ class CpuScheduler {
 
     for (const Axis axis : std::views::reverse(schedule_.tiled)) {
       const std::int64_t extent = kernel_.extents[axis];
-      const std::int64_t granule = schedule_.axes[axis].lanes > 1 ? limits::tile_granule : 1;
+      const std::int64_t granule =
+          schedule_.axes[axis].lanes > 1 ? std::max(limits::tile_granule, widest_step(axis)) : 1;
       std::int64_t& tile = schedule_.axes[axis].tile;
       if (axis == schedule_.split) {
         tile = ir::round_up(ir::divide_up(extent, kernel_.chunks), granule);
@@ -141,8 +166,8 @@ class CpuScheduler {
       tile = ir::round_up(static_cast<std::int64_t>(std::clamp(std::ceil(points), 1.0, static_cast<double>(extent))),
                           granule);
       if (is_transposed(axis)) {
-        tile = limits::transposed_tile;
-        points = std::max(points, static_cast<double>(tile * tile));
+        tile = std::max(limits::transposed_rows, widest_step(axis));
+        points = std::max<double>(points, limits::transposed_tile_points);
       }
       points /= static_cast<double>(std::min(tile, extent));
       schedule_.independent_tiles *= static_cast<double>(ir::divide_up(extent, granule));

@@ -12,6 +12,9 @@ void schedule_for_gpu(const Kernel& kernel, const backends::Target& target, Sche
 
 CostModel cost_model(const Kernel& kernel, const Schedule& schedule, int register_bytes);
 
+/// The longest `axis` along which a value can be kept on the stack.
+std::int64_t most_kept(const Kernel& kernel, const CostModel& costs, ValueId id, Axis axis);
+
 /// Keeps costly values in arrays on the stack.
 KeepPolicy keep_in_cache(const Kernel& kernel, const Schedule& schedule, const CostModel& costs);
 
