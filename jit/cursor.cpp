@@ -62,9 +62,7 @@ Value Cursor::is_leader() {
   Value leader;
   for (const auto& [dimension, threads] :
        {std::pair(ThreadDimension::x, schedule_.block.x), std::pair(ThreadDimension::y, schedule_.block.y)}) {
-    const auto spreads = [&, dimension = dimension](const LoopStep& step) {
-      return schedule_.axes[step.axis].threads == dimension;
-    };
+    const auto spreads = [&](const LoopStep& step) { return schedule_.axes[step.axis].threads == dimension; };
     if (threads > 1 && std::ranges::none_of(steps_, spreads)) {
       leader = both(leader, equal(builder_.thread(static_cast<int>(dimension)), 0));
     }

@@ -225,7 +225,7 @@ class Fuser {
     const auto inner = static_cast<Axis>(kernel_.extents.size());
     kernel_.extents[outer] /= extent;
     kernel_.extents.push_back(extent);
-    const auto substitute = [&, outer = outer, extent = extent](Affine& coordinate) {
+    const auto substitute = [&](Affine& coordinate) {
       coordinate.steps[inner] = coordinate.steps[outer];
       coordinate.steps[outer] *= extent;
     };

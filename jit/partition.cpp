@@ -111,7 +111,7 @@ class Partitioner {
     auto fused = fuse(cut_, tasks);
     if (auto* cuts = std::get_if<Cuts>(&fused)) return std::move(*cuts);
     auto& [kernel, needs] = std::get<Fused>(fused);
-    kernel.in_place = std::ranges::any_of(tasks, [&, &kernel = kernel](const Task& task) {
+    kernel.in_place = std::ranges::any_of(tasks, [&](const Task& task) {
       return std::ranges::any_of(kernel.loads, [&](const Access& load) { return alias_of(task, load) != nullptr; });
     });
     auto scheduled = schedule(kernel, target_);

@@ -66,7 +66,7 @@ void choose_lanes(const Kernel& kernel, int register_bytes, Schedule& schedule) 
   for (const auto& [cost, axis] : ranking) {
     if (ruled_out.has(axis)) continue;
     schedule.axes[axis].lanes = lanes_for(axis);
-    for_each_loop(schedule.root, [&, axis = axis](const Loop& loop) {
+    for_each_loop(schedule.root, [&](const Loop& loop) {
       if (loop.open.has(axis)) ruled_out |= loop.open;
     });
   }
