@@ -8,7 +8,6 @@
 namespace weft {
 
 using detail::count_along;
-using detail::term_of;
 using ir::Reducer;
 
 Expr detail::reduce(Reducer reducer, const Expr& x, std::uint64_t axes, KeepDims keep) {

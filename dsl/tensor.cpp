@@ -9,12 +9,11 @@ namespace {
 
 using detail::array_of;
 
-const Tensor& update(detail::Operation operation, const Tensor& x, const Expr& result) {
+void update(detail::Operation operation, const Tensor& x, const Expr& result) {
   if (ir::kind_of(result.dtype()) > ir::kind_of(x.dtype())) {
     fail("{}: a result of {} does not fit a tensor of {}; use assign to cast it", operation, result.dtype(), x.dtype());
   }
   x.assign(result);
-  return x;
 }
 
 void copy_bytes(const backends::Place& to, const backends::Place& from, std::size_t bytes) {
@@ -62,10 +61,22 @@ Tensor detail::copy_from_host(std::span<const std::byte> bytes, DType dtype, con
 
 void Tensor::assign(const Expr& value) const { weft::assign({{*this, value}}); }
 
-const Tensor& Tensor::operator+=(const Expr& value) const { return update("+=", *this, *this + value); }
-const Tensor& Tensor::operator-=(const Expr& value) const { return update("-=", *this, *this - value); }
-const Tensor& Tensor::operator*=(const Expr& value) const { return update("*=", *this, *this * value); }
-const Tensor& Tensor::operator/=(const Expr& value) const { return update("/=", *this, *this / value); }
+const Tensor& Tensor::operator+=(const Expr& value) const {
+  update("+=", *this, *this + value);
+  return *this;
+}
+const Tensor& Tensor::operator-=(const Expr& value) const {
+  update("-=", *this, *this - value);
+  return *this;
+}
+const Tensor& Tensor::operator*=(const Expr& value) const {
+  update("*=", *this, *this * value);
+  return *this;
+}
+const Tensor& Tensor::operator/=(const Expr& value) const {
+  update("/=", *this, *this / value);
+  return *this;
+}
 
 std::byte* Tensor::bytes(DType dtype, bool for_writing) const {
   detail::Tracing::forbid("data");

@@ -18,7 +18,7 @@ class CostModel {
   /// Of one step, without its inner loops.
   double step(const Loop& loop) const;
   /// Of computing a value once, together with the operands that vary along `axis` too.
-  double recomputation(ValueId value, Axis axis) const;
+  double recomputation(ValueId id, Axis axis) const;
   /// The lanes of a value that depends on these axes.
   int lanes(AxisSet axes) const;
 

@@ -14,6 +14,6 @@ struct Routed {
 };
 
 /// The call, or the operands that must be stored first because the library cannot read them as they are.
-std::variant<Routed, Cuts> route_product(const CutGraph& graph, NodeId node, const backends::Target& target);
+std::variant<Routed, Cuts> route_product(const CutGraph& graph, NodeId id, const backends::Target& target);
 
 }  // namespace weft::compiler
