@@ -11,6 +11,7 @@
 #include <weft/device.hpp>
 
 #include "ir/fail.hpp"
+#include "ir/features.hpp"
 #include "ir/program.hpp"
 
 namespace weft::backends {
@@ -22,8 +23,7 @@ struct Target {
   int vector_bytes = 16;
   /// Pointers that are multiples of this get better kernels. `Backend::allocate` gives at least this alignment.
   int alignment = 64;
-  /// Whether the emitter takes operations marked `Lowering::maths` as they are.
-  bool has_maths_library = false;
+  ir::Features features{};
   /// Covers the processor's features, the compiler's version and its options: all that a binary depends on besides
   /// its program and weft's own code.
   ir::Hash identity;

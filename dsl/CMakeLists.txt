@@ -1,6 +1,10 @@
 weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
+  accuracy.cpp
   array.cpp
   checks.cpp
+  complex.cpp
+  complex_maths.cpp
+  composites.cpp
   elementwise.cpp
   eval.cpp
   expr.cpp

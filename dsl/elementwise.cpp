@@ -3,19 +3,27 @@
 
 #include <algorithm>
 
+#include <weft/functions.hpp>
+
+#include "dsl/accuracy.hpp"
+#include "dsl/complex.hpp"
+
 namespace weft::detail {
 namespace {
 
+using namespace literals;
 using ir::NodeKind;
+using ir::Op;
 using ir::Rule;
-using Terms = std::span<const Term* const>;
 
-Scalar number_in(const Term& scalar) {
-  if (ir::is_real(scalar.dtype)) return ir::decode_real(scalar.dtype, scalar.immediate);
-  return ir::decode_integer(scalar.dtype, scalar.immediate);
+bool is_number(const Term& x) { return x.weak && (x.kind == NodeKind::scalar || x.kind == NodeKind::constant); }
+
+Scalar number_in(const Term& x) {
+  if (ir::is_real(x.dtype)) return ir::decode_real(x.dtype, x.immediate);
+  return x.dtype == u64 ? Scalar(x.immediate) : Scalar(ir::decode_integer(x.dtype, x.immediate));
 }
 
-/// A weak operand counts only if it is of a wider kind than all the others.
+/// A weak operand counts only if it is of a wider kind than all the others, and even then keeps a real's precision.
 DType promote(Terms operands) {
   std::optional<DType> strong;
   std::optional<DType> weak;
@@ -24,27 +32,48 @@ DType promote(Terms operands) {
     group = !group || group == operand->dtype ? operand->dtype : result_type(*group, operand->dtype);
   }
   if (!strong) return *weak;
-  return weak && ir::kind_of(*weak) > ir::kind_of(*strong) ? result_type(*strong, *weak) : *strong;
+  if (!weak || ir::kind_of(*weak) <= ir::kind_of(*strong)) return *strong;
+  return ir::is_real(*strong) ? ir::complex_of(*strong) : *weak;
 }
 
-/// Whether it is sure to have the same value in the integer type `dtype`.
+/// The dtype in which integers compare exactly, if there is one.
+std::optional<DType> exact_type(Terms operands, DType common) {
+  for (const DType dtype : {common, i64, u64}) {
+    const auto is_held = [&](const Term* operand) { return fits(*operand, dtype); };
+    if (!ir::is_real(dtype) && std::ranges::all_of(operands, is_held)) return dtype;
+  }
+  return {};
+}
+
+/// One operand is a u64, and the other may be negative.
+Expr compare_across_signs(Op op, const Expr& a, const Expr& b) {
+  const bool first_is_signed = ir::is_signed(a.dtype());
+  const Expr negative = (first_is_signed ? a : b) < 0_c;
+  const auto bits = [](const Expr& x) { return bitcast(astype(x, x.dtype() == u64 ? u64 : i64), u64); };
+  const Expr otherwise = apply(op, bits(a), bits(b));
+  const bool if_negative = op == Op::not_equal || (op != Op::equal && first_is_signed);
+  return if_negative ? negative | otherwise : ~negative & otherwise;
+}
+
+}  // namespace
+
+std::optional<Scalar> literal_in(const Term& x) {
+  return is_number(x) && !x.parameter ? std::optional(number_in(x)) : std::nullopt;
+}
+
 bool fits(const Term& x, DType dtype) {
-  if (ir::bytes_of(x.dtype) <= ir::bytes_of(dtype)) return true;
-  if (x.kind != NodeKind::scalar || x.parameter) return false;
-  const std::int64_t value = number_in(x).integer();
-  return ir::decode_integer(dtype, ir::encode_integer(dtype, value)) == value;
+  const std::optional<Scalar> number = literal_in(x);
+  return number ? holds(dtype, *number) : result_type(x.dtype, dtype) == dtype;
 }
 
-/// The dtype to which the operands are converted.
-DType operand_type(Operation operation, Rule rule, Terms operands) {
+DType common_type(Operation operation, Rule rule, Terms operands) {
   const DType common = promote(operands);
-  if (ir::is_real(common)) {
+  if (ir::is_inexact(common)) {
     if (rule == Rule::bitwise) fail("{}: takes booleans and integers, not {}", operation, common);
     return common;
   }
-  if (rule == Rule::real) return operands.size() == 1 ? real_type_for(*operands[0]) : f64;
-  const auto is_exact = [&](const Term* operand) { return fits(*operand, common); };
-  return rule == Rule::comparison && !std::ranges::all_of(operands, is_exact) ? i64 : common;
+  if (rule == Rule::real && !std::ranges::all_of(operands, &Term::weak)) return result_type(common, f16);
+  return rule == Rule::real || rule == Rule::ratio ? f64 : common;
 }
 
 void broadcast_into(Operation operation, Shape& shape, const Shape& other) {
@@ -54,36 +83,59 @@ void broadcast_into(Operation operation, Shape& shape, const Shape& other) {
   check_shape(operation, shape = *both);
 }
 
-}  // namespace
+bool check_operands(Operation operation, Terms operands) {
+  Shape shape;
+  std::optional<Device> device;
+  for (const Term* operand : operands) {
+    broadcast_into(operation, shape, operand->shape);
+    join_devices(operation, device, operand->device);
+  }
+  return std::ranges::all_of(operands, &Term::weak);
+}
 
-DType real_type_for(const Term& x) { return x.weak ? f64 : result_type(x.dtype, f32); }
+Expr weakened(const Expr& x) {
+  return on_parts(x, [](const Expr& part) -> Expr {
+    Draft copy(NodeKind::apply, part.dtype(), {});
+    copy->add_operand("copy", term_of(part));
+    copy->weak = true;
+    return copy;
+  });
+}
 
 Expr convert(Operation operation, const Term& x, DType dtype) {
-  if (x.dtype == dtype && !x.weak) {
-    x.add_reference();
-    return Access::formula(Ref<const Term>(&x));
-  }
+  if (x.dtype == dtype && !x.weak) return share(x);
+  if (ir::is_complex(x.dtype) || ir::is_complex(dtype)) return convert_complex(operation, x, dtype);
   // A number is converted on the host, at no cost to the kernel.
-  if (x.kind == NodeKind::scalar && x.weak && ir::kind_of(x.dtype) <= ir::kind_of(dtype)) {
-    Draft number(NodeKind::scalar, dtype, {});
+  if (is_number(x) && ir::kind_of(x.dtype) <= ir::kind_of(dtype)) {
+    Draft number(x.kind, dtype, {});
     number->immediate = encode(operation, number_in(x), dtype);
     number->parameter = x.parameter;
     return number;
   }
   Draft cast(NodeKind::apply, dtype, x.shape);
-  cast->op = ir::Op::astype;
+  cast->op = Op::astype;
   cast->add_operand(operation, x);
   return cast;
 }
 
-Draft elementwise(Operation operation, ir::Op op, std::initializer_list<const Term*> operands) {
+Expr elementwise(Operation operation, Op op, Terms operands) {
   const Rule rule = ir::info(op).rule;
   const std::size_t conditions = rule == Rule::selection ? 1 : 0;
-  const DType dtype = operand_type(operation, rule, Terms(operands).subspan(conditions));
+  DType dtype = common_type(operation, rule, operands.subspan(conditions));
+  if (ir::is_complex(dtype)) return complex_elementwise(operation, op, operands, dtype);
   if (dtype == bool_ && !ir::info(op).on_booleans) fail("{}: does not take booleans; use ^ or ~", operation);
+  if (rule == Rule::comparison && !ir::is_real(operands[0]->dtype) && !ir::is_real(operands[1]->dtype)) {
+    const std::optional<DType> exact = exact_type(operands, dtype);
+    if (!exact) {
+      check_operands(operation, operands);
+      return compare_across_signs(op, share(*operands[0]), share(*operands[1]));
+    }
+    dtype = *exact;
+  }
 
-  Draft result(NodeKind::apply, rule == Rule::comparison ? bool_ : dtype, (*operands.begin())->shape);
+  Draft result(NodeKind::apply, rule == Rule::comparison ? bool_ : dtype, operands.front()->shape);
   result->op = dtype == bool_ ? *ir::info(op).on_booleans : op;
+  result->accuracy = scoped_accuracy;
   result->weak = true;
   for (const Term* operand : operands) {
     broadcast_into(operation, result->shape, operand->shape);

@@ -28,7 +28,7 @@ void detail::evaluate(std::span<const Expr> formulas, std::span<Tensor> results)
 void assign(std::span<const Assignment> assignments) {
   detail::Tracing::forbid("assign");
   Recording recording("assign");
-  for (const auto& [destination, value] : assignments) recording.add(value, &array_of(destination));
+  for (const auto& [destination, value] : assignments) recording.add(value, detail::Access::array(destination));
   const compiler::Plan& plan = *recording.plan(backend_for(recording.device()));
   const std::span addresses = recording.slots().last(assignments.size());
   for (std::size_t i = 0; i < assignments.size(); ++i) {

@@ -5,8 +5,6 @@ namespace weft {
 
 using detail::term_of;
 
-void Scalar::too_large(std::uint64_t number) { fail("scalar: {} does not fit in i64", number); }
-
 Expr::Expr(const Tensor& tensor) : Expr(detail::input(detail::Access::array(tensor))) {}
 Expr::Expr(Scalar value) : Expr(detail::scalar(value)) {}
 

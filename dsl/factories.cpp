@@ -6,7 +6,7 @@
 
 #include <weft/functions.hpp>
 
-#include "dsl/elementwise.hpp"
+#include "dsl/complex.hpp"
 
 namespace weft {
 namespace {
@@ -17,10 +17,11 @@ using detail::term_of;
 Expr filled(detail::Operation operation, const Shape& shape, Scalar value, DType dtype, std::optional<Device> device) {
   detail::check_shape(operation, shape);
   const Dims none_moves = Dims::filled(shape.size(), 0);
-  const Expr number = detail::convert(operation, *detail::scalar(value), dtype);
-  detail::Draft result = detail::view(term_of(number), {shape, none_moves, none_moves, {}});
-  result->device = device;
-  return result;
+  return detail::on_parts(detail::convert(operation, term_of(value), dtype), [&](const Expr& number) -> Expr {
+    detail::Draft result = detail::view(term_of(number), {shape, none_moves, none_moves, {}});
+    result->device = device;
+    return result;
+  });
 }
 
 /// How many steps from `start` stay short of `stop`; more than `max_elements` if there are too many to count.
@@ -62,8 +63,9 @@ Tensor borrowed(std::byte* data, bool read_only, const Shape& shape, DType dtype
   }
   if (reach > detail::max_elements) fail("borrow: strides {} of shape {} span more than 2^58 elements", strides, shape);
   if (data == nullptr && ir::size_of(shape) != 0) fail("borrow: the pointer is null, and shape {} is not empty", shape);
-  if (const auto address = reinterpret_cast<std::uintptr_t>(data); address % size_of(dtype) != 0) {
-    fail("borrow: address {:#x} is not a multiple of {}, the size of {}", address, size_of(dtype), dtype);
+  if (const auto address = reinterpret_cast<std::uintptr_t>(data); address % size_of(ir::part_of(dtype)) != 0) {
+    fail("borrow: address {:#x} is not a multiple of {}, the size of {}", address, size_of(ir::part_of(dtype)),
+         ir::part_of(dtype));
   }
   detail::Ref<detail::Storage> storage(new detail::Storage(std::move(owner)));
   return Access::tensor(
@@ -89,8 +91,15 @@ Expr full(const Shape& shape, Scalar value, std::optional<DType> dtype, std::opt
   return filled("full", shape, value, dtype.value_or(value.dtype()), device);
 }
 
+Expr full_like(const Expr& x, Scalar value) {
+  return filled("full_like", x.shape(), value, x.dtype(), term_of(x).device);
+}
+
 Expr arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype, std::optional<Device> device) {
   const bool real = start.dtype() == f64 || stop.dtype() == f64 || step.dtype() == f64;
+  for (const Scalar number : {start, stop, step}) {
+    if (number.dtype() == c128 || number.dtype() == u64) fail("arange: takes reals, and integers that fit in i64");
+  }
   if (step.real() == 0) fail("arange: the step cannot be 0");
   const std::int64_t count = steps_between(start, stop, step, real);
   if (count > detail::max_elements) {
@@ -104,9 +113,12 @@ Expr arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype, 
   // Wrapping on the way does no harm, so the values need no wider type than holds the two ends.
   const std::uint64_t span = static_cast<std::uint64_t>(std::max<std::int64_t>(count - 1, 0)) * step.integer();
   const auto last = static_cast<std::int64_t>(start.integer() + span);
-  for (const std::int64_t end : {start.integer(), last}) detail::encode("arange", end, result);
-  const bool is_narrow = result != i64 && std::ranges::all_of(std::array{start.integer(), last, step.integer()},
-                                                              std::in_range<std::int32_t, std::int64_t>);
+  for (const std::int64_t end : {start.integer(), last}) {
+    if (ir::is_integer(result)) detail::encode("arange", end, result);
+  }
+  const bool is_narrow =
+      result != i64 && result != u64 &&
+      std::ranges::all_of(std::array{start.integer(), last, step.integer()}, std::in_range<std::int32_t, std::int64_t>);
   return astype(start + astype(std::move(positions), is_narrow ? i32 : i64) * step, result);
 }
 

@@ -1,70 +1,94 @@
-// The element-wise functions: each is a row of the op table, or is composed from some.
+// The element-wise functions that are rows of the op table.
 #include <weft/functions.hpp>
 
 #include "dsl/elementwise.hpp"
 
 namespace weft {
-namespace {
 
+using detail::apply;
 using detail::term_of;
 using ir::Op;
 
-template <class... Operands>
-Expr apply(Op op, const Operands&... operands) {
-  return detail::elementwise(ir::info(op).name, op, {&term_of(operands)...});
-}
+namespace {
 
 /// `op` with its operands exchanged, once they have been checked in the user's order.
 Expr apply_reversed(detail::Operation operation, Op op, const Expr& a, const Expr& b) {
-  detail::Draft result = detail::elementwise(operation, op, {&term_of(a), &term_of(b)});
-  std::swap(result->operand_terms[0], result->operand_terms[1]);
-  return result;
+  detail::check_operands(operation, std::array{&term_of(a), &term_of(b)});
+  return detail::elementwise(operation, op, std::array{&term_of(b), &term_of(a)});
 }
 
-Expr constant_like(const Expr& x, std::int64_t value) { return detail::constant(x.dtype(), value); }
+Expr rounded(Op op, const Expr& x) { return ir::is_inexact(x.dtype()) ? apply(op, x) : x; }
 
 }  // namespace
+
+Expr negative(const Expr& x) { return apply(Op::negative, x); }
+Expr abs(const Expr& x) { return apply(Op::abs, x); }
+Expr sqrt(const Expr& x) { return apply(Op::sqrt, x); }
+Expr exp(const Expr& x) { return apply(Op::exp, x); }
+Expr exp2(const Expr& x) { return apply(Op::exp2, x); }
+Expr expm1(const Expr& x) { return apply(Op::expm1, x); }
+Expr log(const Expr& x) { return apply(Op::log, x); }
+Expr log2(const Expr& x) { return apply(Op::log2, x); }
+Expr log10(const Expr& x) { return apply(Op::log10, x); }
+Expr log1p(const Expr& x) { return apply(Op::log1p, x); }
+Expr sin(const Expr& x) { return apply(Op::sin, x); }
+Expr cos(const Expr& x) { return apply(Op::cos, x); }
+Expr tan(const Expr& x) { return apply(Op::tan, x); }
+Expr asin(const Expr& x) { return apply(Op::asin, x); }
+Expr acos(const Expr& x) { return apply(Op::acos, x); }
+Expr atan(const Expr& x) { return apply(Op::atan, x); }
+Expr sinh(const Expr& x) { return apply(Op::sinh, x); }
+Expr cosh(const Expr& x) { return apply(Op::cosh, x); }
+Expr tanh(const Expr& x) { return apply(Op::tanh, x); }
+Expr asinh(const Expr& x) { return apply(Op::asinh, x); }
+Expr acosh(const Expr& x) { return apply(Op::acosh, x); }
+Expr atanh(const Expr& x) { return apply(Op::atanh, x); }
+Expr rsqrt(const Expr& x) { return apply(Op::rsqrt, x); }
+Expr cbrt(const Expr& x) { return apply(Op::cbrt, x); }
+Expr erf(const Expr& x) { return apply(Op::erf, x); }
+Expr erfc(const Expr& x) { return apply(Op::erfc, x); }
+Expr lgamma(const Expr& x) { return apply(Op::lgamma, x); }
+Expr sigmoid(const Expr& x) { return apply(Op::sigmoid, x); }
+Expr softplus(const Expr& x) { return apply(Op::softplus, x); }
+Expr gelu(const Expr& x) { return apply(Op::gelu, x); }
+Expr bitwise_invert(const Expr& x) { return apply(Op::bitwise_invert, x); }
+
+Expr floor(const Expr& x) { return rounded(Op::floor, x); }
+Expr ceil(const Expr& x) { return rounded(Op::ceil, x); }
+Expr trunc(const Expr& x) { return rounded(Op::trunc, x); }
+Expr round(const Expr& x) { return rounded(Op::round, x); }
 
 Expr add(const Expr& a, const Expr& b) { return apply(Op::add, a, b); }
 Expr subtract(const Expr& a, const Expr& b) { return apply(Op::subtract, a, b); }
 Expr multiply(const Expr& a, const Expr& b) { return apply(Op::multiply, a, b); }
 Expr divide(const Expr& a, const Expr& b) { return apply(Op::divide, a, b); }
-Expr negative(const Expr& x) { return apply(Op::negative, x); }
-Expr abs(const Expr& x) { return apply(Op::abs, x); }
-Expr square(const Expr& x) { return x * x; }
-Expr sqrt(const Expr& x) { return apply(Op::sqrt, x); }
-
 Expr maximum(const Expr& a, const Expr& b) { return apply(Op::maximum, a, b); }
 Expr minimum(const Expr& a, const Expr& b) { return apply(Op::minimum, a, b); }
-Expr relu(const Expr& x) { return maximum(x, constant_like(x, 0)); }
-
-Expr exp(const Expr& x) { return apply(Op::exp, x); }
-Expr log(const Expr& x) { return apply(Op::log, x); }
-Expr tanh(const Expr& x) { return apply(Op::tanh, x); }
-Expr erf(const Expr& x) { return apply(Op::erf, x); }
-
-Expr sigmoid(const Expr& x) {
-  const detail::Term& term = term_of(x);
-  const Expr real = term.weak ? x * detail::constant(f64, 1) : astype(x, detail::real_type_for(term));
-  const Expr one = constant_like(real, 1);
-  const Expr small = exp(-abs(real));
-  return where(real < constant_like(real, 0), small, one) / (one + small);
-}
-
+Expr hypot(const Expr& a, const Expr& b) { return apply(Op::hypot, a, b); }
+Expr logaddexp(const Expr& a, const Expr& b) { return apply(Op::logaddexp, a, b); }
 Expr equal(const Expr& a, const Expr& b) { return apply(Op::equal, a, b); }
 Expr not_equal(const Expr& a, const Expr& b) { return apply(Op::not_equal, a, b); }
 Expr less(const Expr& a, const Expr& b) { return apply(Op::less, a, b); }
 Expr less_equal(const Expr& a, const Expr& b) { return apply(Op::less_equal, a, b); }
-Expr greater(const Expr& a, const Expr& b) { return apply_reversed("greater", Op::less, a, b); }
-Expr greater_equal(const Expr& a, const Expr& b) { return apply_reversed("greater_equal", Op::less_equal, a, b); }
-
 Expr bitwise_and(const Expr& a, const Expr& b) { return apply(Op::bitwise_and, a, b); }
 Expr bitwise_or(const Expr& a, const Expr& b) { return apply(Op::bitwise_or, a, b); }
 Expr bitwise_xor(const Expr& a, const Expr& b) { return apply(Op::bitwise_xor, a, b); }
-Expr bitwise_invert(const Expr& x) { return apply(Op::bitwise_invert, x); }
-Expr logical_not(const Expr& x) { return x == constant_like(x, 0); }
+Expr atan2(const Expr& y, const Expr& x) { return apply(Op::atan2, y, x); }
+Expr greater(const Expr& a, const Expr& b) { return apply_reversed("greater", Op::less, a, b); }
+Expr greater_equal(const Expr& a, const Expr& b) { return apply_reversed("greater_equal", Op::less_equal, a, b); }
 
 Expr where(const Expr& condition, const Expr& a, const Expr& b) { return apply(Op::where, condition, a, b); }
 Expr astype(const Expr& x, DType dtype) { return detail::convert("astype", term_of(x), dtype); }
+
+Expr bitcast(const Expr& x, DType dtype) {
+  const auto has_plain_bits = [](DType each) { return ir::is_integer(each) || ir::is_real(each); };
+  if (!has_plain_bits(x.dtype()) || !has_plain_bits(dtype) || size_of(x.dtype()) != size_of(dtype)) {
+    fail("bitcast: {} and {} are not integers or reals of one size", x.dtype(), dtype);
+  }
+  detail::Draft result(ir::NodeKind::apply, dtype, x.shape());
+  result->op = Op::bitcast;
+  result->add_operand("bitcast", term_of(x));
+  return result;
+}
 
 }  // namespace weft

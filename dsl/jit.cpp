@@ -17,7 +17,7 @@ constexpr Operation operation = "jit";
 struct Trace {
   /// A slot takes an argument, converted to `dtype` if it is a number, or else a number from the function's body.
   struct Source {
-    std::optional<std::size_t> argument;
+    std::optional<Parameter> parameter;
     DType dtype;
     ir::Bits number;
   };
@@ -55,7 +55,8 @@ ir::Hash signature(const Function& function, Arguments arguments, Destinations d
   const backends::Target& target = backend.target();
   ir::Hasher& hasher = PerThread<Buffers>::get().hasher;
   hasher.clear();
-  hasher.add(function.identity(), backends::identity_of(backend), reinterpret_cast<std::uintptr_t>(device.stream));
+  hasher.add(function.identity(), accuracy(), backends::identity_of(backend),
+             reinterpret_cast<std::uintptr_t>(device.stream));
   const auto add_layout = [&](const Array& array) {
     hasher.add(array.dtype, array.is_aligned_for(target), array.shape, array.strides);
   };
@@ -85,9 +86,9 @@ ir::Hash signature(const Function& function, Arguments arguments, Destinations d
 std::vector<Expr> stand_ins(Arguments arguments, const Tracing& tracing) {
   std::vector<Expr> operands;
   for (const auto& [kind, tensor, value] : arguments) {
-    Draft operand = kind == Argument::Kind::tensor ? input(Access::array(*tensor)) : scalar(value);
-    operand->parameter = {tracing.identity(), operands.size()};
-    operands.push_back(std::move(operand));
+    const Parameter parameter{tracing.identity(), operands.size()};
+    operands.push_back(kind == Argument::Kind::tensor ? input(Access::array(*tensor), parameter)
+                                                      : scalar(value, parameter));
   }
   return operands;
 }
@@ -102,12 +103,11 @@ std::shared_ptr<Trace> make_trace(const Function& function, Arguments arguments,
   auto trace = std::make_shared<Trace>();
   Recording recording(operation, device_of(arguments, {}), &tracing);
   for (std::size_t i = 0; i < results.size(); ++i) {
-    recording.add(results[i], destinations.empty() ? nullptr : &array_of(destinations[i]));
+    recording.add(results[i], destinations.empty() ? ArrayRef() : Access::array(destinations[i]));
     trace->results.push_back({results[i].dtype(), results[i].shape()});
   }
   for (const Term* source : recording.sources()) {
-    const auto argument = source->parameter ? std::optional(source->parameter->position) : std::nullopt;
-    trace->sources.push_back({argument, source->dtype, source->immediate});
+    trace->sources.push_back({source->parameter, source->dtype, source->immediate});
   }
   trace->device = recording.device();
   trace->backend = &backends::backend_for(trace->device);
@@ -126,13 +126,13 @@ const Trace& trace_for(const Function& function, Arguments arguments, Destinatio
 std::vector<ir::Bits>& slots_of_sources(const Trace& trace, Arguments arguments) {
   std::vector<ir::Bits>& slots = PerThread<Buffers>::get().slots;
   slots.clear();
-  for (const auto& [position, dtype, number] : trace.sources) {
-    if (!position) {
+  for (const auto& [parameter, dtype, number] : trace.sources) {
+    if (!parameter) {
       slots.push_back(number);
-    } else if (const Argument& argument = arguments[*position]; argument.tensor != nullptr) {
-      slots.push_back(array_of(*argument.tensor).address());
+    } else if (const Argument& argument = arguments[parameter->position]; argument.tensor != nullptr) {
+      slots.push_back(array_of(*argument.tensor).address() + parameter->part * ir::bytes_of(dtype));
     } else {
-      slots.push_back(encode(operation, argument.value, dtype));
+      slots.push_back(encode(operation, parameter->part == 0 ? argument.value : argument.value.imag(), dtype));
     }
   }
   return slots;

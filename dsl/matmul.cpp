@@ -3,6 +3,7 @@
 #include <limits>
 
 #include <weft/functions.hpp>
+#include <weft/matmul.hpp>
 
 #include "dsl/reductions.hpp"
 
@@ -15,6 +16,17 @@ Expr matmul(const Expr& a, const Expr& b) {
          b.shape(0));
   }
   const DType dtype = result_type(a.dtype(), b.dtype());
+  if (ir::is_half(dtype)) return astype(matmul(astype(a, f32), astype(b, f32)), dtype);
+  if (ir::is_complex(dtype)) {
+    const auto times = [&](const Expr& real_matrix) {
+      return ir::is_complex(b.dtype()) ? make_complex(matmul(real_matrix, real(b)), matmul(real_matrix, imag(b)))
+                                       : matmul(real_matrix, b);
+    };
+    const Expr z = astype(a, ir::is_complex(a.dtype()) ? dtype : ir::part_of(dtype));
+    if (!ir::is_complex(a.dtype())) return times(z);
+    const Expr turned = times(imag(z));
+    return times(real(z)) + make_complex(-imag(turned), real(turned));
+  }
   const Expr left = astype(a, dtype);
   const Expr right = astype(b, dtype);
   detail::Draft product(ir::NodeKind::matmul, dtype, {a.shape(0), b.shape(1)});

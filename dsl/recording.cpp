@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "dsl/elementwise.hpp"
+#include "dsl/complex.hpp"
 #include "dsl/number_table.hpp"
 #include "dsl/overlap.hpp"
 #include "jit/cache.hpp"
@@ -22,11 +22,15 @@ struct Entry {
   ir::Slot slot;
 };
 
+/// A real result, or one part of a complex one.
 struct Result {
   /// In the destination's dtype.
   Expr value;
   NodeId entry;
-  const Array* destination;
+  ArrayRef destination;
+  /// Its position among the results that were added.
+  ir::Slot number;
+  std::optional<int> part;
 };
 
 /// A term whose operands are being walked.
@@ -46,8 +50,15 @@ Strides counting_strides(const Term& iota) {
 
 ir::Node node_for(const Entry& entry, const backends::Target& target) {
   const Term& term = *entry.term;
-  ir::Node node{term.kind, term.dtype,     term.op,        term.reducer, term.arity,
-                false,     entry.operands, term.immediate, term.shape};
+  ir::Node node{.kind = term.kind,
+                .dtype = term.dtype,
+                .op = term.op,
+                .reducer = term.reducer,
+                .arity = term.arity,
+                .operand_ids = entry.operands,
+                .immediate = term.immediate,
+                .shape = term.shape};
+  if (term.kind == NodeKind::apply) node.accuracy = term.accuracy.value_or(accuracy());
   if (term.kind == NodeKind::input || term.kind == NodeKind::scalar) node.immediate = entry.slot;
   if (term.kind == NodeKind::iota) node.strides = counting_strides(term);
   if (term.kind == NodeKind::input) {
@@ -60,8 +71,9 @@ ir::Node node_for(const Entry& entry, const backends::Target& target) {
 /// Covers all that `node_for` and the term's view hold, leaving out what follows from the operands.
 void hash_into(ir::Hasher& hasher, const Entry& entry, const backends::Target& target) {
   const Term& term = *entry.term;
+  const auto variant = static_cast<std::uint8_t>(term.accuracy ? 1 + static_cast<int>(*term.accuracy) : 0);
   const std::array<std::uint8_t, 4> traits{static_cast<std::uint8_t>(term.kind), static_cast<std::uint8_t>(term.dtype),
-                                           static_cast<std::uint8_t>(term.op), static_cast<std::uint8_t>(term.reducer)};
+                                           static_cast<std::uint8_t>(term.op), variant};
   const auto [a, b, c] = entry.operands;
   hasher.add(std::bit_cast<std::uint64_t>(std::array{std::bit_cast<NodeId>(traits), term.arity > 0 ? a : entry.slot}));
   if (term.arity > 1) hasher.add(std::bit_cast<std::uint64_t>(std::array{b, c}));
@@ -74,7 +86,7 @@ void hash_into(ir::Hasher& hasher, const Entry& entry, const backends::Target& t
       break;
     }
     case NodeKind::view: hasher.add(term.shape, term.view().axes, term.view().steps, term.view().origin); break;
-    default: hasher.add(term.shape, term.immediate);
+    default: hasher.add(term.shape, term.immediate, term.reducer);
   }
 }
 
@@ -115,9 +127,9 @@ Recording::Recording(Operation operation, std::optional<Device> device, const Tr
 
 Recording::~Recording() { buffers_.results.clear(); }
 
-void Recording::add(const Expr& value, const Array* destination) {
+void Recording::add(const Expr& value, const ArrayRef& destination) {
   const Term& term = term_of(value);
-  if (destination != nullptr) {
+  if (destination) {
     join_devices(operation_, device_, destination->device);
     if (destination->read_only) fail("{}: the destination is read-only", operation_);
     if (term.shape != destination->shape && ir::broadcast(term.shape, destination->shape) != destination->shape) {
@@ -125,10 +137,19 @@ void Recording::add(const Expr& value, const Array* destination) {
     }
   }
   join_devices(operation_, device_, term.device);
-  Expr converted = destination != nullptr ? convert(operation_, term, destination->dtype) : value;
-  const NodeId entry = walk(term_of(converted));
-  buffers_.results.push_back({std::move(converted), entry, destination});
-  buffers_.slots.resize(buffers_.sources.size() + buffers_.results.size());
+  Expr converted = destination ? convert(operation_, term, destination->dtype) : value;
+  const auto number = static_cast<ir::Slot>(count_++);
+  const auto add_part = [&](Expr formula, ArrayRef array, std::optional<int> part) {
+    const NodeId entry = walk(term_of(formula));
+    buffers_.results.push_back({std::move(formula), entry, std::move(array), number, part});
+  };
+  if (ir::is_complex(converted.dtype())) {
+    add_part(real(converted), destination ? part_of(*destination, 0) : ArrayRef(), 0);
+    add_part(imag(converted), destination ? part_of(*destination, 1) : ArrayRef(), 1);
+  } else {
+    add_part(std::move(converted), destination, {});
+  }
+  buffers_.slots.resize(buffers_.sources.size() + count_);
 }
 
 // A term that is not shared can be reached in only one way, and so is never looked up.
@@ -193,8 +214,9 @@ ir::Slot Recording::slot_for(const Term& leaf) {
   const auto next = static_cast<ir::Slot>(buffers_.sources.size());
   const ir::Bits value = leaf.kind == NodeKind::input ? leaf.reading().array().address() : leaf.immediate;
   if (leaf.parameter || leaf.kind == NodeKind::input) {
-    const std::uint64_t key =
-        leaf.parameter ? leaf.parameter->position << 8U | static_cast<std::uint8_t>(leaf.dtype) : value;
+    const std::uint64_t key = leaf.parameter ? (2 * leaf.parameter->position + leaf.parameter->part) << 8U |
+                                                   static_cast<std::uint8_t>(leaf.dtype)
+                                             : value;
     ir::Slot& known = buffers_.slot_of_source[key];
     if (known != NumberTable::absent) return known;
     known = next;
@@ -227,10 +249,12 @@ ir::Graph Recording::graph(const backends::Target& target) const {
     nodes.push_back(node.kind == NodeKind::view ? graph.add_view(node.operand_ids[0], entry.term->view())
                                                 : graph.add(node));
   }
-  graph.slots = static_cast<ir::Slot>(buffers_.sources.size());
-  for (const auto& [value, entry, array] : buffers_.results) {
-    ir::Destination destination{graph.slots++, value.shape(), ir::row_major_strides(value.shape())};
-    if (array != nullptr) {
+  const auto first_slot = static_cast<ir::Slot>(buffers_.sources.size());
+  graph.slots = first_slot + static_cast<ir::Slot>(count_);
+  for (const auto& [value, entry, array, number, part] : buffers_.results) {
+    ir::Destination destination{first_slot + number, value.shape(), ir::row_major_strides(value.shape())};
+    for (std::size_t axis = 0; part && axis < destination.strides.size(); ++axis) destination.strides[axis] *= 2;
+    if (array) {
       if (overlaps_itself(*array)) {
         fail("{}: the destination, of shape {} and strides {}, overlaps itself", operation_, array->shape,
              array->strides);
@@ -238,6 +262,8 @@ ir::Graph Recording::graph(const backends::Target& target) const {
       destination = {destination.slot, array->shape, array->strides, array->is_aligned_for(target)};
       find_aliases(graph.outputs.size(), destination);
     }
+    destination.offset = part.value_or(0);
+    if (part == 1) destination.aligned = graph.outputs.back().destination.aligned;
     graph.outputs.push_back({nodes[entry], std::move(destination)});
   }
   return graph;
@@ -247,11 +273,11 @@ const std::shared_ptr<const compiler::Plan>& Recording::plan(backends::Backend& 
   const backends::Target& target = backend.target();
   ir::Hasher& hasher = buffers_.hasher;
   hasher.clear();
-  hasher.add(backends::identity_of(backend), buffers_.entries.size());
+  hasher.add(backends::identity_of(backend), accuracy(), buffers_.entries.size());
   for (const Entry& entry : buffers_.entries) hash_into(hasher, entry, target);
   for (std::size_t i = 0; i < buffers_.results.size(); ++i) {
-    const Array* array = buffers_.results[i].destination;
-    hasher.add(buffers_.results[i].entry, array != nullptr);
+    const Array* array = buffers_.results[i].destination.get();
+    hasher.add(buffers_.results[i].entry, buffers_.results[i].number, array != nullptr);
     if (array == nullptr) continue;
     ir::Destination& destination = buffers_.destination;
     find_aliases(i, destination);

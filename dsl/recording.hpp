@@ -40,7 +40,7 @@ class Recording {
   ~Recording();
 
   /// The result goes to `destination`, or else to new row-major storage. The arguments must outlive the recording.
-  void add(const Expr& value, const Array* destination = nullptr);
+  void add(const Expr& value, const ArrayRef& destination = {});
 
   // The rest is for when every result has been added.
 
@@ -68,6 +68,7 @@ class Recording {
   std::optional<Device> device_;
   const Tracing* trace_;
   Buffers& buffers_;
+  std::size_t count_ = 0;
 };
 
 }  // namespace weft::detail

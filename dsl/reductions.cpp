@@ -33,7 +33,9 @@ std::uint64_t mask_of(detail::Operation operation, const Expr& x, const Axes& ax
   return axes.list ? detail::check_axes(operation, *axes.list, x.shape()) : (std::uint64_t{1} << x.ndim()) - 1;
 }
 
-Expr widened(const Expr& x, DType for_integers) { return astype(x, ir::is_real(x.dtype()) ? x.dtype() : for_integers); }
+Expr accumulated(const Expr& x, DType for_integers) {
+  return astype(x, ir::is_real(x.dtype()) ? x.dtype() : for_integers);
+}
 
 Expr mean_over(const Expr& real, std::uint64_t axes, KeepDims keep) {
   return detail::reduce(Reducer::sum, real, axes, keep) / count_along(real.shape(), axes);
@@ -51,20 +53,20 @@ Expr extreme(Reducer reducer, const Expr& x, const Axes& axes, KeepDims keep) {
 }  // namespace
 
 Expr sum(const Expr& x, const Axes& axes, KeepDims keep) {
-  return detail::reduce(Reducer::sum, widened(x, i64), mask_of("sum", x, axes), keep);
+  return detail::reduce(Reducer::sum, accumulated(x, i64), mask_of("sum", x, axes), keep);
 }
 
 Expr prod(const Expr& x, const Axes& axes, KeepDims keep) {
-  return detail::reduce(Reducer::prod, widened(x, i64), mask_of("prod", x, axes), keep);
+  return detail::reduce(Reducer::prod, accumulated(x, i64), mask_of("prod", x, axes), keep);
 }
 
 Expr mean(const Expr& x, const Axes& axes, KeepDims keep) {
-  return mean_over(widened(x, f64), mask_of("mean", x, axes), keep);
+  return mean_over(accumulated(x, f64), mask_of("mean", x, axes), keep);
 }
 
 Expr var(const Expr& x, const Axes& axes, KeepDims keep, Correction correction) {
   const std::uint64_t mask = mask_of("var", x, axes);
-  const Expr real = widened(x, f64);
+  const Expr real = accumulated(x, f64);
   const double freedom = static_cast<double>(count_along(x.shape(), mask)) - correction.value;
   return detail::reduce(Reducer::sum, square(real - mean_over(real, mask, keepdims)), mask, keep) /
          (freedom > 0 ? freedom : std::numeric_limits<double>::quiet_NaN());

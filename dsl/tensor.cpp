@@ -9,13 +9,6 @@ namespace {
 
 using detail::array_of;
 
-void update(detail::Operation operation, const Tensor& x, const Expr& result) {
-  if (ir::kind_of(result.dtype()) > ir::kind_of(x.dtype())) {
-    fail("{}: a result of {} does not fit a tensor of {}; use assign to cast it", operation, result.dtype(), x.dtype());
-  }
-  x.assign(result);
-}
-
 void copy_bytes(const backends::Place& to, const backends::Place& from, std::size_t bytes) {
   if (bytes != 0) backends::backend_for(to.device == cpu() ? from.device : to.device).copy(to, from, bytes);
 }
@@ -61,22 +54,25 @@ Tensor detail::copy_from_host(std::span<const std::byte> bytes, DType dtype, con
 
 void Tensor::assign(const Expr& value) const { weft::assign({{*this, value}}); }
 
-const Tensor& Tensor::operator+=(const Expr& value) const {
-  update("+=", *this, *this + value);
+const Tensor& Tensor::update(std::string_view operation, const Expr& result) const {
+  if (ir::kind_of(result.dtype()) > ir::kind_of(dtype()) ||
+      (ir::is_signed(result.dtype()) && ir::is_unsigned(dtype()))) {
+    fail("{}: a result of {} does not fit a tensor of {}; use assign to cast it", operation, result.dtype(), dtype());
+  }
+  assign(result);
   return *this;
 }
-const Tensor& Tensor::operator-=(const Expr& value) const {
-  update("-=", *this, *this - value);
-  return *this;
-}
-const Tensor& Tensor::operator*=(const Expr& value) const {
-  update("*=", *this, *this * value);
-  return *this;
-}
-const Tensor& Tensor::operator/=(const Expr& value) const {
-  update("/=", *this, *this / value);
-  return *this;
-}
+
+const Tensor& Tensor::operator+=(const Expr& value) const { return update("+=", *this + value); }
+const Tensor& Tensor::operator-=(const Expr& value) const { return update("-=", *this - value); }
+const Tensor& Tensor::operator*=(const Expr& value) const { return update("*=", *this * value); }
+const Tensor& Tensor::operator/=(const Expr& value) const { return update("/=", *this / value); }
+const Tensor& Tensor::operator%=(const Expr& value) const { return update("%=", *this % value); }
+const Tensor& Tensor::operator&=(const Expr& value) const { return update("&=", *this & value); }
+const Tensor& Tensor::operator|=(const Expr& value) const { return update("|=", *this | value); }
+const Tensor& Tensor::operator^=(const Expr& value) const { return update("^=", *this ^ value); }
+const Tensor& Tensor::operator<<=(const Expr& value) const { return update("<<=", *this << value); }
+const Tensor& Tensor::operator>>=(const Expr& value) const { return update(">>=", *this >> value); }
 
 std::byte* Tensor::bytes(DType dtype, bool for_writing) const {
   detail::Tracing::forbid("data");

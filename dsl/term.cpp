@@ -3,9 +3,30 @@
 
 #include <limits>
 
+#include "dsl/complex.hpp"
+
 namespace weft::detail {
 
 using ir::NodeKind;
+
+namespace {
+
+std::optional<Parameter> imaginary(std::optional<Parameter> parameter) {
+  if (parameter) parameter->part = 1;
+  return parameter;
+}
+
+Expr weak_number(NodeKind kind, Scalar number, std::optional<Parameter> parameter) {
+  if (number.dtype() == c128)
+    return pair(weak_number(kind, number.real(), parameter), weak_number(kind, number.imag(), imaginary(parameter)));
+  Draft term(kind, number.dtype(), {});
+  term->weak = true;
+  term->immediate = encode("scalar", number, number.dtype());
+  term->parameter = parameter;
+  return term;
+}
+
+}  // namespace
 
 void retain(const Term* term) noexcept { term->add_reference(); }
 
@@ -21,35 +42,34 @@ void release(const Term* term) noexcept {
   }
 }
 
-ir::Bits encode(Operation operation, Scalar number, DType dtype) {
-  if (number.dtype() == f64) return ir::encode_real(dtype, number.real());
-  const ir::Bits bits = ir::encode_integer(dtype, number.integer());
-  if (!ir::is_real(dtype) && ir::decode_integer(dtype, bits) != number.integer()) {
-    fail("{}: {} does not fit in {}", operation, number.integer(), dtype);
-  }
-  return bits;
+bool holds(DType dtype, Scalar number) {
+  if (number.integer() < 0 && (dtype == u64) != (number.dtype() == u64)) return false;
+  return ir::decode_integer(dtype, ir::encode_integer(dtype, number.integer())) == number.integer();
 }
 
-Draft input(ArrayRef array) {
+ir::Bits encode(Operation operation, Scalar number, DType dtype) {
+  if (ir::is_real(dtype))
+    return number.dtype() == i64 ? ir::encode_integer(dtype, number.integer()) : ir::encode_real(dtype, number.real());
+  if (!holds(dtype, number))
+    fail("{}: {} does not fit in {}", operation, ir::format_value(number.dtype(), number.integer()), dtype);
+  return ir::encode_integer(dtype, number.integer());
+}
+
+Expr input(ArrayRef array, std::optional<Parameter> parameter) {
+  if (ir::is_complex(array->dtype))
+    return pair(input(part_of(*array, 0), parameter), input(part_of(*array, 1), imaginary(parameter)));
   Draft term(NodeKind::input, array->dtype, array->shape);
   term->device = array->device;
+  term->parameter = parameter;
   term->data.emplace<Reading>(std::move(array));
   return term;
 }
 
-Draft scalar(Scalar number) {
-  Draft term(NodeKind::scalar, number.dtype(), {});
-  term->weak = true;
-  term->immediate = encode("scalar", number, number.dtype());
-  return term;
+Expr scalar(Scalar number, std::optional<Parameter> parameter) {
+  return weak_number(NodeKind::scalar, number, parameter);
 }
 
-Draft constant(DType dtype, std::int64_t value) {
-  Draft term(NodeKind::constant, dtype, {});
-  term->weak = true;
-  term->immediate = ir::encode_integer(dtype, value);
-  return term;
-}
+Expr constant(Scalar number) { return weak_number(NodeKind::constant, number, {}); }
 
 Draft iota(const Shape& shape, std::uint64_t axes) {
   Draft term(NodeKind::iota, count_along(shape, axes) <= std::numeric_limits<std::int32_t>::max() ? i32 : i64, shape);

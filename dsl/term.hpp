@@ -17,9 +17,12 @@ namespace weft::detail {
 struct Parameter {
   std::uint64_t trace;
   std::size_t position;
+  /// 1 for the imaginary part of a complex argument.
+  int part = 0;
 };
 
 /// The first fields are those of `ir::Node`. An `iota` counts in row-major order along the axes in its `immediate`.
+/// A term of a complex dtype is only a pair: its two operands are its parts, and it never enters a graph.
 struct Term : Counted<Term> {
   Term(ir::NodeKind node_kind, DType type, const Shape& extents) : kind(node_kind), dtype(type), shape(extents) {}
 
@@ -27,6 +30,8 @@ struct Term : Counted<Term> {
   DType dtype;
   ir::Op op = ir::Op::copy;
   ir::Reducer reducer = ir::Reducer::sum;
+  /// If it was written inside an `AccuracyScope`.
+  std::optional<Accuracy> accuracy;
   std::uint8_t arity = 0;
   /// Whether it is made of host numbers alone, and so takes the dtype of a tensor that it meets.
   bool weak = false;
@@ -94,14 +99,21 @@ inline Draft::operator Expr() && { return Access::formula(Ref<const Term>(term_.
 inline const Term& term_of(const Expr& formula) { return Access::term(formula); }
 inline const Array& array_of(const Tensor& tensor) { return *Access::array(tensor); }
 
+inline Expr share(const Term& term) {
+  term.add_reference();
+  return Access::formula(Ref<const Term>(&term));
+}
+
+/// Whether the boolean or integer `number` is a value of `dtype`.
+bool holds(DType dtype, Scalar number);
 /// `number` as a value of `dtype`, which is of its kind or a wider one. Throws if it is an integer that does not fit.
 ir::Bits encode(Operation operation, Scalar number, DType dtype);
 
-Draft input(ArrayRef array);
+Expr input(ArrayRef array, std::optional<Parameter> parameter = {});
 /// A weak number that is passed to the kernel.
-Draft scalar(Scalar number);
+Expr scalar(Scalar number, std::optional<Parameter> parameter = {});
 /// A weak number that is compiled in.
-Draft constant(DType dtype, std::int64_t value);
+Expr constant(Scalar number);
 /// Positions, in the narrower integer type that holds them all.
 Draft iota(const Shape& shape, std::uint64_t axes);
 Draft view(const Term& source, const ir::View& through);

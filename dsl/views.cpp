@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include <weft/functions.hpp>
+#include <weft/views.hpp>
 
-#include "dsl/term.hpp"
+#include "dsl/complex.hpp"
 
 namespace weft {
 namespace {
@@ -105,9 +105,12 @@ Tensor through(const Tensor& x, const View& view) { return Access::tensor(throug
 
 // A view of a bare tensor reads only the elements that it shows, so writes to the others leave it valid.
 Expr through(const Expr& x, const View& view) {
-  const detail::Term& source = term_of(x);
-  const bool is_bare = source.kind == ir::NodeKind::input && !source.parameter && !source.reading().is_stale();
-  return is_bare ? detail::input(through(source.reading().array(), view)) : detail::view(source, view);
+  return detail::on_parts(x, [&](const Expr& part) -> Expr {
+    const detail::Term& source = term_of(part);
+    const bool is_bare = source.kind == ir::NodeKind::input && !source.parameter && !source.reading().is_stale();
+    if (is_bare) return detail::input(through(source.reading().array(), view));
+    return detail::view(source, view);
+  });
 }
 
 /// `wanted`, with its -1 worked out.
@@ -155,11 +158,21 @@ Expr Expr::index(std::span<const Index> indices) const { return through(*this, s
 Tensor Tensor::T() const { return through(*this, transposed(shape())); }
 Expr Expr::T() const { return through(*this, transposed(shape())); }
 
-Tensor permute_dims(const Tensor& x, const Dims& axes) { return through(x, permuted(x.shape(), axes)); }
-Expr permute_dims(const Expr& x, const Dims& axes) { return through(x, permuted(x.shape(), axes)); }
+template <Viewable X>
+X permute_dims(const X& x, const Dims& axes) {
+  return through(x, permuted(x.shape(), axes));
+}
 
-Tensor broadcast_to(const Tensor& x, const Shape& shape) { return through(x, broadcast(x.shape(), shape)); }
-Expr broadcast_to(const Expr& x, const Shape& shape) { return through(x, broadcast(x.shape(), shape)); }
+template <Viewable X>
+X broadcast_to(const X& x, const Shape& shape) {
+  return through(x, broadcast(x.shape(), shape));
+}
+
+#define WEFT_INSTANTIATE_VIEWS(X)                 \
+  template X permute_dims(const X&, const Dims&); \
+  template X broadcast_to(const X&, const Shape&)
+WEFT_INSTANTIATE_VIEWS(Tensor);
+WEFT_INSTANTIATE_VIEWS(Expr);
 
 Tensor Tensor::reshape(const Shape& shape) const {
   const Shape to = resolved(this->shape(), shape);
@@ -168,9 +181,12 @@ Tensor Tensor::reshape(const Shape& shape) const {
 }
 
 Expr Expr::reshape(const Shape& shape) const {
-  detail::Draft result(ir::NodeKind::reshape, dtype(), resolved(this->shape(), shape));
-  result->add_operand("reshape", *term_);
-  return result;
+  const Shape to = resolved(this->shape(), shape);
+  return detail::on_parts(*this, [&](const Expr& part) -> Expr {
+    detail::Draft result(ir::NodeKind::reshape, part.dtype(), to);
+    result->add_operand("reshape", term_of(part));
+    return result;
+  });
 }
 
 }  // namespace weft

@@ -1,10 +1,12 @@
 weft_layer(weft_ir SOURCES
   builder.cpp
+  casts.cpp
   dtype.cpp
   expand.cpp
   fail.cpp
   graph.cpp
   hash.cpp
+  integers.cpp
   maths.cpp
   program.cpp
   reducer.cpp

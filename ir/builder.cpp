@@ -86,6 +86,12 @@ Value Builder::extract(Value vector, int first, int lanes) {
   return intern(make(Code::extract, vector_of(vector.dtype(), lanes), {vector}, first));
 }
 
+Value Builder::interleave(Value a, Value b) {
+  return intern(make(Code::interleave, vector_of(a.dtype(), 2 * a.lanes()), {a, b}));
+}
+
+Value Builder::any(Value mask) { return mask.lanes() == 1 ? mask : intern(make(Code::any, {bool_}, {mask})); }
+
 Value Builder::shuffle(Value value, Value source) {
   return append_here(make(Code::shuffle, value.type(), {value, source}));
 }
@@ -196,6 +202,24 @@ Value apply(Op op, std::initializer_list<Operand> operands) {
 Value where(Value condition, Operand a, Operand b) {
   const Value model = a.value() ? a.value() : b.value();
   return condition.builder().apply(Op::where, {condition, a.like(model), b.like(model)});
+}
+
+// The operands pass through variables, so that what is computed from them is not hoisted out of the branch.
+Value patch(Value usual, Value is_rare, std::span<const Value> operands,
+            const std::function<Value(std::span<const Value>)>& slow) {
+  Builder& builder = usual.builder();
+  const auto variable_with = [&](Value value) {
+    const int variable = builder.add_local({Local::Scope::variable, value.dtype(), value.lanes()});
+    builder.write(variable, {}, value);
+    return variable;
+  };
+  const int result = variable_with(usual);
+  builder.when(is_rare, [&] {
+    std::vector<Value> pinned;
+    for (const Value operand : operands) pinned.push_back(builder.read(variable_with(operand), {}, operand.lanes()));
+    builder.write(result, {}, where(is_rare, slow(pinned), usual));
+  });
+  return builder.read(result, {}, usual.lanes());
 }
 
 }  // namespace weft::ir

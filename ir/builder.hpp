@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <span>
@@ -72,6 +73,8 @@ class Builder {
   Value splat(Value value, int lanes);
   Value ramp(DType dtype, int lanes);
   Value extract(Value vector, int first, int lanes);
+  Value interleave(Value a, Value b);
+  Value any(Value mask);
   Value shuffle(Value value, Value source);
 
   Value load(const Address& from, int lanes);
@@ -85,6 +88,11 @@ class Builder {
   void loop(Value begin, Value end, std::int64_t step, std::invocable<Value> auto&& body) {
     body(open_loop(begin, end, step));
     close_loop();
+  }
+
+  /// Builds code that runs only if `mask` holds in some lane. Only effects are sure to stay inside it.
+  void when(Value mask, std::invocable auto&& body) {
+    loop(index(0), apply(Op::convert, {any(mask)}, program_.index_type), 1, [&](Value /*once*/) { body(); });
   }
 
   const Instruction& instruction(Value value) const { return entries_[value.id()].instruction; }
@@ -167,6 +175,10 @@ Value where(Value condition, Operand a, Operand b);
 inline Value index_add(Value a, Operand b) { return a.builder().index_arithmetic(Op::add, a, b.like(a)); }
 inline Value index_subtract(Value a, Operand b) { return a.builder().index_arithmetic(Op::subtract, a, b.like(a)); }
 inline Value index_multiply(Value a, Operand b) { return a.builder().index_arithmetic(Op::multiply, a, b.like(a)); }
+
+/// `usual`, except in the lanes where `is_rare` holds. Those take `slow(operands)`, which runs only if there are any.
+Value patch(Value usual, Value is_rare, std::span<const Value> operands,
+            const std::function<Value(std::span<const Value>)>& slow);
 
 // One instruction each on x86. They give `b` if either is NaN.
 inline Value lesser(Operand a, Operand b) { return where(a < b, a, b); }

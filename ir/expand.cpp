@@ -3,6 +3,8 @@
 
 #include <cmath>
 
+#include "ir/casts.hpp"
+#include "ir/integers.hpp"
 #include "ir/maths.hpp"
 
 namespace weft::ir {
@@ -11,22 +13,21 @@ namespace {
 /// `chosen` is right unless `b` is NaN. Setting all of its bits makes a NaN too, and costs less than a second select.
 Value or_nan(Value chosen, Value b) {
   if (!is_real(b.dtype())) return chosen;
-  const DType bits = same_size_integer(b.dtype());
-  return bitcast(bitcast(chosen, bits) | -convert(is_nan(b), bits), b.dtype());
+  return bitcast(bits_of(chosen) | -convert(is_nan(b), same_size_integer(b.dtype())), b.dtype());
 }
 
-Value saturate(Value x, DType to) {
-  Builder& builder = x.builder();
-  const double limit = std::ldexp(1.0, 8 * bytes_of(to) - 1);
-  const Value truncated = convert(where(abs(x) < limit, x, 0), to);
-  return where(x >= limit, builder.constant({to}, highest(to)),
-               where(x <= -limit, builder.constant({to}, lowest(to)), truncated));
-}
-
-Value cast(Value x, DType to) {
-  if (x.dtype() == to) return x;
-  if (to == bool_) return not_equal(x, 0);
-  return is_real(x.dtype()) && !is_real(to) ? saturate(x, to) : convert(x, to);
+/// `a + b` or `a - b` with one rounding, if either is a product.
+Value contracted(Op op, Value a, Value b) {
+  Builder& builder = a.builder();
+  const auto signed_b = [&](Value x) { return op == Op::subtract ? -x : x; };
+  for (const bool is_first : {true, false}) {
+    const Instruction product = builder.instruction(is_first ? a : b);
+    if (product.code != Code::apply || product.op != Op::multiply) continue;
+    const Value x(builder, product.operands[0]);
+    const Value y(builder, product.operands[1]);
+    return is_first ? multiply_add(x, y, signed_b(b)) : multiply_add(signed_b(x), y, a);
+  }
+  return builder.apply(op, {a, b});
 }
 
 }  // namespace
@@ -35,22 +36,80 @@ Value maximum(Value a, Value b) { return a.dtype() == bool_ ? a | b : or_nan(gre
 
 Value minimum(Value a, Value b) { return a.dtype() == bool_ ? a & b : or_nan(lesser(b, a), b); }
 
-Value expand(Op op, std::span<const Value> operands, DType result, bool has_maths_library) {
-  const Value x = operands[0];
-  if (info(op).lowering != Lowering::maths || !has_maths_library) {
-    switch (op) {
-      case Op::copy: return x;
-      case Op::astype: return cast(x, result);
-      case Op::maximum: return maximum(operands[1], x);
-      case Op::minimum: return minimum(operands[1], x);
-      case Op::exp: return maths::exp(x);
-      case Op::log: return maths::log(x);
-      case Op::tanh: return maths::tanh(x);
-      case Op::erf: return maths::erf(x);
-      default: break;
-    }
+Value with_sign_of(Value x, Value magnitude) {
+  return bitcast(bits_of(magnitude) | (bits_of(x) ^ bits_of(abs(x))), x.dtype());
+}
+
+// Adding the least number that has no fraction leaves no room for one.
+Value round_to_integer(Op op, Value x, const Features& features) {
+  if (features.rounding) return x.builder().apply(op, {x});
+  const double whole = std::ldexp(1, info(x.dtype()).fraction_bits);
+  const Value magnitude = abs(x);
+  Value result = (magnitude + whole) - whole;
+  const Value below = where(result > magnitude, result - 1, result);
+  const Value above = where(result < magnitude, result + 1, result);
+  if (op == Op::trunc) result = below;
+  if (op == Op::floor) result = where(x < 0, above, below);
+  if (op == Op::ceil) result = where(x < 0, below, above);
+  return where(magnitude < whole, with_sign_of(x, result), x);
+}
+
+Value Expander::constant(Builder& builder, DType dtype, Bits bits) {
+  return builder.constant({register_type(dtype)}, is_half(dtype) ? encode_real(f32, decode_real(dtype, bits)) : bits);
+}
+
+Value Expander::widen(Value stored, DType dtype) {
+  if (!is_half(dtype)) return stored;
+  const Value value = from_half(stored, dtype, features_);
+  narrowed_[{value.id(), dtype}] = stored;
+  return value;
+}
+
+Value Expander::narrow(Value value, DType dtype) {
+  if (!is_half(dtype)) return value;
+  const auto known = narrowed_.find({value.id(), dtype});
+  return known != narrowed_.end() ? known->second : to_half(value, dtype, features_);
+}
+
+Value Expander::apply(const Operation& operation, std::span<const Value> operands) {
+  const auto [op, accuracy, from, to] = operation;
+  if (op == Op::bitcast) return widen(bitcast(narrow(operands[0], from), memory_type(to)), to);
+  const Value result = in_registers(operation, operands);
+  const bool rounds = info(op).result == Result::rounds && (accuracy != Accuracy::fast || op == Op::astype);
+  return rounds ? widen(narrow(result, to), to) : result;
+}
+
+Value Expander::in_registers(const Operation& operation, std::span<const Value> operands) const {
+  const auto [op, accuracy, from, to] = operation;
+  const Value a = operands.front();
+  const Value b = operands.back();
+  switch (info(op).lowering) {
+    case Lowering::rounding: return round_to_integer(op, a, features_);
+    case Lowering::maths:
+    case Lowering::composite:
+      // A standard f32 is far more than a precise 16-bit result needs.
+      return maths::apply(op, operands, is_half(to) && accuracy == Accuracy::precise ? Accuracy::standard : accuracy,
+                          features_);
+    default: break;
   }
-  return x.builder().apply(op, operands, result);
+  switch (op) {
+    case Op::add:
+    case Op::subtract:
+      if (accuracy == Accuracy::fast && is_real(to)) return contracted(op, a, b);
+      break;
+    case Op::abs:
+      if (is_unsigned(to)) return a;
+      break;
+    case Op::copy: return a;
+    case Op::astype: return is_half(to) ? round_to_odd(a) : cast(a, to);
+    case Op::maximum: return maximum(b, a);
+    case Op::minimum: return minimum(b, a);
+    case Op::quotient: return quotient(a, b, features_);
+    case Op::integer_power: return integer_power(a, b);
+    case Op::threefry: return threefry(a, b);
+    default: break;
+  }
+  return a.builder().apply(op, operands, register_type(to));
 }
 
 }  // namespace weft::ir

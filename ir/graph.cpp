@@ -11,7 +11,7 @@ NodeId Graph::add(Node node) {
     node = {.kind = NodeKind::constant, .dtype = node.dtype, .immediate = value, .shape = node.shape};
   }
   hasher_.clear();
-  hasher_.add(node.immediate, node.op, node.reducer, node.strides);
+  hasher_.add(node.immediate, node.op, node.accuracy, node.reducer, node.strides);
   return intern(node);
 }
 

@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include <weft/accuracy.hpp>
+
 #include "ir/hash.hpp"
 #include "ir/op.hpp"
 #include "ir/reducer.hpp"
@@ -35,6 +37,7 @@ struct Node {
   NodeKind kind = NodeKind::constant;
   DType dtype = f32;
   Op op = Op::copy;
+  Accuracy accuracy = Accuracy::standard;
   Reducer reducer = Reducer::sum;
   std::uint8_t arity = 0;
   /// For an input: whether its address has the target's preferred alignment.
@@ -60,6 +63,8 @@ struct Destination {
   Shape shape{};
   Strides strides{};
   bool aligned = true;
+  /// Elements from the address in its slot. The two parts of a complex result share a slot.
+  std::int64_t offset = 0;
   std::vector<Alias> aliases{};
   /// Whether it shares memory with another destination, so that the order of the writes matters.
   bool contested = false;

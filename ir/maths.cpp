@@ -9,6 +9,7 @@
 #include <ranges>
 #include <span>
 
+#include "ir/expand.hpp"
 #include "ir/maths_coefficients.hpp"
 
 namespace weft::ir::maths {
@@ -40,13 +41,6 @@ const Format& format_of(Value x) {
   static constexpr Format binary32{23, 127, ln2_high_f32, ln2_low_f32, 10, 4, exp_f32, log_f32, tanh_f32, erf_f32};
   static constexpr Format binary64{52, 1023, ln2_high_f64, ln2_low_f64, 20, 6, exp_f64, log_f64, tanh_f64, erf_f64};
   return x.dtype() == f32 ? binary32 : binary64;
-}
-
-Value bits_of(Value x) { return bitcast(x, same_size_integer(x.dtype())); }
-
-/// `magnitude`, which is not negative, with the sign of `x`.
-Value with_sign_of(Value x, Value magnitude) {
-  return bitcast(bits_of(magnitude) | (bits_of(x) ^ bits_of(abs(x))), x.dtype());
 }
 
 Value horner(Value x, Polynomial polynomial) {
@@ -83,8 +77,6 @@ Decay decay(Value x) {
   const Value b = multiply_add(multiply_add(horner(r * r, format_of(x).tanh), r, -1), r, 1);
   return {n.power, r, b, multiply_add(multiply_add(n.power, -0.5, 0.5), b, r)};
 }
-
-}  // namespace
 
 // exp(x) = (2^n exp(r / 2))^2, with x = 2 n ln 2 + r. Halving brings every exponent within range, so the last product
 // overflows, or rounds to a subnormal, as it should. At the lower clamp 2^n is 0, which spares very negative arguments
@@ -137,6 +129,28 @@ Value erf(Value x) {
   const Value a = lesser(format.erf_limit, abs(x));
   const auto [power, r, b, rise] = decay(multiply_add(horner(a, format.erf), a, 0.5 * a));
   return with_sign_of(x, rise / multiply_add(b, 0.5, r));
+}
+
+}  // namespace
+
+Value apply(Op op, std::span<const Value> operands, Accuracy /*accuracy*/, const Features& features) {
+  const Value x = operands[0];
+  const auto call = [&](Op function, Value argument) { return apply(function, {&argument, 1}, {}, features); };
+  if (op == Op::rsqrt) return 1 / x.builder().apply(Op::sqrt, {x});
+  if (op == Op::sigmoid) {
+    const Value small = call(Op::exp, -abs(x));
+    return where(x < 0, small, 1) / (1 + small);
+  }
+  if (!features.maths_library) {
+    switch (op) {
+      case Op::exp: return exp(x);
+      case Op::log: return log(x);
+      case Op::tanh: return tanh(x);
+      case Op::erf: return erf(x);
+      default: break;
+    }
+  }
+  return x.builder().apply(op, operands);
 }
 
 }  // namespace weft::ir::maths

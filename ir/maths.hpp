@@ -1,14 +1,16 @@
-// Elementary functions as branch-free arithmetic, for devices with no vector maths library.
+// Maths functions of f32 and f64, in loop programs.
 #pragma once
 
-#include "ir/builder.hpp"
+#include <span>
 
-/// Each takes f32 or f64, is within 4 ULP over the whole range with or without FMA, and gives C's special values.
+#include <weft/accuracy.hpp>
+
+#include "ir/builder.hpp"
+#include "ir/features.hpp"
+
 namespace weft::ir::maths {
 
-Value exp(Value x);
-Value log(Value x);
-Value tanh(Value x);
-Value erf(Value x);
+/// An operation marked `Lowering::maths` or `Lowering::composite`, over its whole range.
+Value apply(Op op, std::span<const Value> operands, Accuracy accuracy, const Features& features);
 
 }  // namespace weft::ir::maths

@@ -8,9 +8,9 @@
 namespace weft::ir {
 namespace {
 
-constexpr std::array code_names{"constant", "scalar", "address", "tile",    "thread", "apply",
-                                "splat",    "ramp",   "extract", "shuffle", "load",   "store",
-                                "prefetch", "read",   "write",   "barrier", "loop",   "end"};
+constexpr std::array code_names{"constant", "scalar",  "address",    "tile",    "thread",  "apply", "splat",
+                                "ramp",     "extract", "interleave", "any",     "shuffle", "load",  "store",
+                                "prefetch", "read",    "write",      "barrier", "loop",    "end"};
 static_assert(code_names.size() == static_cast<std::size_t>(Code::end) + 1);
 
 std::string type_name(Type type) {

@@ -1,8 +1,7 @@
 // Loop programs: what the lowering makes, and each back end emits.
 //
-// A program runs once for each tile of a grid, in any order. On a GPU a block of threads runs each tile. Loop bounds
-// are the same for all threads of a block, and there are no branches, so every thread reaches every barrier and
-// shuffle.
+// A program runs once for each tile of a grid, in any order. On a GPU a block of threads runs each tile. There are
+// no branches, and the loops around a barrier or a shuffle have the same bounds for all threads of a block.
 #pragma once
 
 #include <array>
@@ -30,16 +29,18 @@ inline constexpr ValueId no_value = -1;
 
 /// Operands are listed in brackets, and `n` is the instruction's immediate.
 enum class Code : std::uint8_t {
-  constant,  ///< the bits `n`, in every lane
-  scalar,    ///< parameter `n`
-  address,   ///< where buffer parameter `n` points, as an i64
-  tile,      ///< this tile's coordinate along grid dimension `n`
-  thread,    ///< this thread's coordinate in its block: x if `n` is 0, else y
-  apply,     ///< [a, b, c] `op`, lane by lane; the operands have as many lanes as the result
-  splat,     ///< [scalar] in every lane
-  ramp,      ///< 0, 1, 2, ... across the lanes
-  extract,   ///< [vector] its lanes from `n` on
-  shuffle,   ///< [value, x] as thread x holds it, among the min(threads.x, 32) consecutive threads around this one
+  constant,    ///< the bits `n`, in every lane
+  scalar,      ///< parameter `n`
+  address,     ///< where buffer parameter `n` points, as an i64
+  tile,        ///< this tile's coordinate along grid dimension `n`
+  thread,      ///< this thread's coordinate in its block: x if `n` is 0, else y
+  apply,       ///< [a, b, c] `op`, lane by lane; the operands have as many lanes as the result
+  splat,       ///< [scalar] in every lane
+  ramp,        ///< 0, 1, 2, ... across the lanes
+  extract,     ///< [vector] its lanes from `n` on
+  interleave,  ///< [a, b] their lanes in turn, and so twice as many
+  any,         ///< [mask] whether it holds in some lane
+  shuffle,     ///< [value, x] as thread x holds it, among the min(threads.x, 32) consecutive threads around this one
 
   // Lane `l` is element `index + l * stride` of buffer parameter `n`, and no stride means 1. A mask has one lane, or as
   // many as the value. Memory is not touched where it is false, and such lanes load as zero. A bool takes a byte, and

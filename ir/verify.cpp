@@ -17,6 +17,7 @@ class Verifier {
     for (at_ = 0; at_ < std::ssize(program_.code); ++at_) {
       const Instruction& instruction = program_.code[at_];
       check(std::has_single_bit(instruction.type.lanes), "the number of lanes is a power of two");
+      check(!is_half(instruction.type.dtype) && !is_complex(instruction.type.dtype), "registers hold the dtype");
       for (const ValueId operand : instruction.operands) {
         check(operand == no_value || (operand >= 0 && operand < at_ && in_scope_[operand]), "operands are in scope");
       }
@@ -64,6 +65,11 @@ class Verifier {
         check(type_of(a).dtype == type.dtype && instruction.immediate + type.lanes <= type_of(a).lanes,
               "extracted lanes exist");
         break;
+      case Code::interleave:
+        check(type_of(a) == type_of(b) && type_of(a).dtype == type.dtype && 2 * type_of(a).lanes == type.lanes,
+              "interleaved vectors agree");
+        break;
+      case Code::any: check(type_of(a).dtype == bool_ && type == Type{bool_}, "any takes a mask"); break;
       case Code::shuffle: check(type_of(a) == type && type_of(b) == index_, "a shuffle keeps its type"); break;
       case Code::load: check_buffer_access(instruction, Parameter::Role::input); break;
       case Code::store:
@@ -85,13 +91,13 @@ class Verifier {
   void check_apply(const Instruction& instruction) const {
     const OpInfo& op = info(instruction.op);
     const Type common = type_of(instruction.operands[op.arity - 1]);
-    check(op.lowering != Lowering::composed, "composed operations are expanded");
+    check(op.lowering != Lowering::composed && op.lowering != Lowering::composite, "composed operations are expanded");
     check(common.lanes == instruction.type.lanes, "operands have the result's lanes");
     for (int i = 0; i < op.arity; ++i) {
       const bool is_condition = op.rule == Rule::selection && i == 0;
       check(type_of(instruction.operands[i]) == (is_condition ? Type{bool_, common.lanes} : common), "operands agree");
     }
-    check(op.rule != Rule::real || is_real(common.dtype), "a real operation takes reals");
+    check((op.rule != Rule::real && op.rule != Rule::ratio) || is_real(common.dtype), "a real operation takes reals");
     check(op.rule != Rule::bitwise || !is_real(common.dtype), "a bitwise operation takes no reals");
     check(common.dtype != bool_ || op.on_booleans == instruction.op, "the operation is defined on booleans");
     const DType result = instruction.type.dtype;

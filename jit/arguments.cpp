@@ -14,7 +14,7 @@ Arguments::Arguments(const Kernel& kernel, const Schedule& schedule, ir::Builder
 
 int Arguments::add_buffer(const Access& access, Role role) {
   arguments_.push_back(pointer_to(access));
-  return builder_.add_parameter({role, access.dtype});
+  return builder_.add_parameter({role, ir::memory_type(access.dtype)});
 }
 
 Value Arguments::parameter(Use use, std::int64_t subject, DType dtype, Argument argument) {
@@ -42,7 +42,7 @@ Value Arguments::tile(Axis axis) {
 }
 
 Value Arguments::stride(Axis axis, std::int64_t step) {
-  bool is_compiled_in = step == 1;
+  bool is_compiled_in = step == 1 || is_shuffled(step);
   for (const Axis row : kernel_.axes()) is_compiled_in |= schedule_.axes[row].fixed && kernel_.extents[row] == step;
   return index(Use::stride, axis, step, is_compiled_in);
 }

@@ -22,8 +22,8 @@ inline Argument pointer_to(const Access& access) {
   return {access.buffer, static_cast<ir::Bits>(access.at.offset * ir::bytes_of(access.dtype))};
 }
 
-/// Sizes, strides and host scalars are parameters, so that one binary serves them all. Only unit strides, and the short
-/// extents that the schedule fixed, are compiled in.
+/// Sizes, strides and host scalars are parameters, so that one binary serves them all. Only the least strides, and the
+/// short extents that the schedule fixed, are compiled in.
 class Arguments {
  public:
   Arguments(const Kernel& kernel, const Schedule& schedule, ir::Builder& builder);

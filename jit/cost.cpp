@@ -10,6 +10,7 @@ namespace {
 // For each lane of an access that is not contiguous.
 constexpr double gather_cost = 1.5;
 constexpr double scatter_cost = 2;
+constexpr double shuffled_cost = 3;
 constexpr double loop_entry_cost = 2;
 constexpr double masked_step_cost = 6;
 /// Each halving of a vector is a shuffle and a combination, and waits for the one before.
@@ -29,13 +30,15 @@ int CostModel::lanes(AxisSet axes) const {
 }
 
 double CostModel::registers(AxisSet axes, DType dtype) const {
-  return std::max(1, lanes(axes) * ir::bytes_of(dtype) / register_bytes_);
+  return std::max(1, lanes(axes) * ir::bytes_of(ir::register_type(dtype)) / register_bytes_);
 }
 
 double CostModel::access(const Access& access, double scalar_cost) const {
   const AxisSet axes = access.at.axes();
   for (const Axis axis : axes) {
-    if (lanes_[axis] > 1 && access.at.steps[axis] != 1) return scalar_cost * lanes_[axis];
+    if (lanes_[axis] == 1 || access.at.steps[axis] == 1) continue;
+    return is_shuffled(access.at.steps[axis]) ? shuffled_cost * registers(axes, access.dtype)
+                                              : scalar_cost * lanes_[axis];
   }
   return registers(axes, access.dtype);
 }

@@ -261,8 +261,8 @@ class Fuser {
 
   ValueId intern(const KernelValue& value) {
     hasher_.clear();
-    hasher_.add(value.kind, value.dtype, value.op, value.reducer, value.phase, value.immediate, value.axes.bits(),
-                value.bound.bits());
+    hasher_.add(value.kind, value.dtype, value.op, value.accuracy, value.reducer, value.phase, value.immediate,
+                value.axes.bits(), value.bound.bits());
     for (const ValueId operand : value.operands()) hasher_.add(operand);
     const auto [found, is_new] = interned_.try_emplace(hasher_.finish(), kernel_.size());
     if (is_new) kernel_.values.push_back(value);
@@ -296,7 +296,8 @@ class Fuser {
     const ir::Node& node = graph_[id];
     if (request.loaded) return load_node(id, linearise(request.index, ir::row_major_strides(node.shape)));
 
-    KernelValue value{.dtype = node.dtype, .op = node.op, .reducer = node.reducer, .origin = id};
+    KernelValue value{
+        .dtype = node.dtype, .op = node.op, .accuracy = node.accuracy, .reducer = node.reducer, .origin = id};
     for (const std::size_t operand : request.operands) {
       value.operand_ids[value.arity++] = requests_[operand].value;
       value.axes |= kernel_.values[requests_[operand].value].axes;
@@ -338,6 +339,7 @@ class Fuser {
     if (root.task.kind == Task::Kind::output) {
       const ir::Destination& to = graph_.outputs[root.task.output].destination;
       kernel_.stores.push_back({{to.slot, node.dtype, to.aligned, linearise(root.index, to.strides)}, value, axes});
+      kernel_.stores.back().to.at.offset += to.offset;
       return;
     }
     const Affine position = linearise(root.index, ir::row_major_strides(node.shape));

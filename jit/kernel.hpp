@@ -65,6 +65,10 @@ struct Affine {
   friend bool operator==(const Affine&, const Affine&) = default;
 };
 
+/// Whether lanes this far apart are loaded as whole vectors and then shuffled: a reversal, or a part of a complex
+/// array.
+constexpr bool is_shuffled(std::int64_t step) { return step == -1 || step == 2; }
+
 /// Which element of which buffer a load or a store touches.
 struct Access {
   Slot buffer = 0;
@@ -91,6 +95,7 @@ struct KernelValue {
   Kind kind = Kind::constant;
   DType dtype = f32;
   ir::Op op = ir::Op::copy;
+  Accuracy accuracy = Accuracy::standard;
   ir::Reducer reducer = ir::Reducer::sum;
   Phase phase = Phase::whole;
   std::uint8_t arity = 0;

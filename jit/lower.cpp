@@ -34,7 +34,7 @@ class Lowerer {
   Lowerer(const Kernel& kernel, const Schedule& schedule, const backends::Target& target)
       : kernel_(kernel),
         schedule_(schedule),
-        target_(target),
+        expander_(target.features),
         builder_(schedule.index_type),
         arguments_(kernel, schedule, builder_),
         cursor_(kernel, schedule, builder_, arguments_),
@@ -117,12 +117,16 @@ class Lowerer {
     switch (value.kind) {
       case Kind::load: {
         const ir::Address from = cursor_.address(arguments_.input(value.immediate), kernel_.loads[value.immediate]);
-        return builder_.load(from, cursor_.lanes(value.axes));
+        return expander_.widen(builder_.load(from, cursor_.lanes(value.axes)), value.dtype);
       }
       case Kind::position: return cursor_.position(value.immediate, value.dtype);
-      case Kind::scalar: return arguments_.scalar(static_cast<Slot>(value.immediate), value.dtype);
-      case Kind::constant: return builder_.constant({value.dtype}, value.immediate);
-      default: return ir::expand(value.op, operands_of(value), value.dtype, target_.has_maths_library);
+      case Kind::scalar:
+        return expander_.widen(arguments_.scalar(static_cast<Slot>(value.immediate), ir::memory_type(value.dtype)),
+                               value.dtype);
+      case Kind::constant: return ir::Expander::constant(builder_, value.dtype, value.immediate);
+      default:
+        return expander_.apply({value.op, value.accuracy, kernel_.values[value.operands().back()].dtype, value.dtype},
+                               operands_of(value));
     }
   }
 
@@ -131,9 +135,31 @@ class Lowerer {
     ir::Address to = cursor_.address(arguments_.output(each), store.to);
     to.mask = both(to.mask, cursor_.is_leader());
     if (is_in(loop.streams, each) && cursor_.innermost().streams) to.hint = ir::Hint::streaming;
-    if (store.chunk_stride == 0) return builder_.store(to, in_all_lanes(store.value, store.axes));
-    to.index = index_add(to.index, index_multiply(builder_.tile(0), arguments_.chunk_stride(store)));
-    builder_.store(to, chunk_results_.at(store.value)[store.member]);
+    if (store.chunk_stride != 0)
+      to.index = index_add(to.index, index_multiply(builder_.tile(0), arguments_.chunk_stride(store)));
+
+    // The two parts of a complex result are stored together, when the first comes up.
+    const auto neighbour = [&](std::int64_t distance) {
+      Access beside = store.to;
+      beside.at.offset += distance;
+      const bool has_gaps = to.stride && builder_.known(to.stride) == 2;
+      return has_gaps
+                 ? std::ranges::find(loop.stores, beside, [&](std::size_t other) { return kernel_.stores[other].to; })
+                 : loop.stores.end();
+    };
+    if (neighbour(-1) != loop.stores.end()) return;
+    Value value = stored_value(store);
+    if (const auto next = neighbour(1); next != loop.stores.end()) {
+      value = builder_.interleave(value, stored_value(kernel_.stores[*next]));
+      if (to.mask && to.mask.lanes() > 1) to.mask = builder_.interleave(to.mask, to.mask);
+      to.stride = {};
+    }
+    builder_.store(to, value);
+  }
+
+  Value stored_value(const Store& store) {
+    const Value value = store.chunk_stride == 0 ? values_[store.value] : chunk_results_.at(store.value)[store.member];
+    return builder_.splat(expander_.narrow(value, store.to.dtype), cursor_.lanes(store.axes));
   }
 
   /// Asks for the lines that a later step of the loop with the lanes will read.
@@ -150,7 +176,8 @@ class Lowerer {
 
   Accumulator make_accumulator(const KernelValue& reduction, int lanes, bool carried) {
     std::vector<DType> dtypes;
-    for (const ValueId operand : reduction.operands()) dtypes.push_back(kernel_.values[operand].dtype);
+    for (const ValueId operand : reduction.operands())
+      dtypes.push_back(ir::register_type(kernel_.values[operand].dtype));
     return {builder_, reduction.reducer, dtypes, lanes, carried};
   }
 
@@ -216,7 +243,8 @@ class Lowerer {
     for (const ValueId id : loop.keeps) {
       const KernelValue& value = kernel_.values[id];
       const auto length = static_cast<std::int32_t>(schedule_.axes[loop.axis].capacity * cursor_.lanes(value.axes));
-      kept_.push_back({id, loop.axis, builder_.add_local({ir::Local::Scope::thread, value.dtype, length})});
+      kept_.push_back(
+          {id, loop.axis, builder_.add_local({ir::Local::Scope::thread, ir::register_type(value.dtype), length})});
     }
     for (const ValueId id : loop.spans) start_reduction(loop, id);
 
@@ -332,7 +360,7 @@ class Lowerer {
 
   const Kernel& kernel_;
   const Schedule& schedule_;
-  const backends::Target& target_;
+  ir::Expander expander_;
   ir::Builder builder_;
   Arguments arguments_;
   Cursor cursor_;

@@ -70,7 +70,7 @@ class Partitioner {
     placement.stored = cut.reason;
     for (std::size_t i = 0; i < graph_.outputs.size() && !placement.home; ++i) {
       const auto& [node, to] = graph_.outputs[i];
-      if (node == cut.node && !is_aliased(to) && to.shape == graph_[node].shape &&
+      if (node == cut.node && !is_aliased(to) && to.offset == 0 && to.shape == graph_[node].shape &&
           ir::is_row_major(to.shape, to.strides)) {
         placement.home = i;
       }
@@ -254,10 +254,12 @@ class Partitioner {
         const auto spoils = [&](const Task& task) { return alias_of(task, load) != nullptr; };
         const auto spoils_here = [&](const Task& task) {
           if (!spoils(task)) return false;
-          const Slot slot = graph_.outputs[task.output].destination.slot;
-          const Access& to =
-              std::ranges::find(step->kernel.stores, slot, [](const Store& s) { return s.to.buffer; })->to;
-          return !alias_of(task, load)->same_address || to.at != load.at || size_of(to.dtype) != size_of(load.dtype);
+          const ir::Destination& destination = graph_.outputs[task.output].destination;
+          return !alias_of(task, load)->same_address || std::ranges::none_of(step->kernel.stores, [&](Store store) {
+            store.to.at.offset -= destination.offset;
+            return store.to.buffer == destination.slot && store.to.at == load.at &&
+                   size_of(store.to.dtype) == size_of(load.dtype);
+          });
         };
         return std::ranges::any_of(writers, spoils) || std::ranges::any_of(step->tasks, spoils_here);
       };

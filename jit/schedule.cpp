@@ -35,13 +35,21 @@ void choose_tiled_axes(const Kernel& kernel, Schedule& schedule) {
   if (schedule.split != no_axis) schedule.tiled.insert(schedule.tiled.begin(), schedule.split);
 }
 
+/// As many as fill a register with 32-bit values, unless all the values are wider than that or all are narrower.
+int lanes_in_a_register(const Kernel& kernel, int register_bytes) {
+  int narrowest = ir::bytes_of(f64);
+  int widest = 1;
+  for (const KernelValue& value : kernel.values) {
+    if (value.axes.empty() || value.dtype == bool_) continue;
+    narrowest = std::min(narrowest, ir::bytes_of(ir::register_type(value.dtype)));
+    widest = std::max(widest, ir::bytes_of(ir::register_type(value.dtype)));
+  }
+  return register_bytes / std::min(widest, std::max(narrowest, ir::bytes_of(f32)));
+}
+
 /// Tries each axis alone, and then takes the best ones that do not lie inside each other.
 void choose_lanes(const Kernel& kernel, int register_bytes, Schedule& schedule) {
-  int narrowest = ir::bytes_of(f64);
-  for (const KernelValue& value : kernel.values) {
-    if (!value.axes.empty() && value.dtype != bool_) narrowest = std::min(narrowest, ir::bytes_of(value.dtype));
-  }
-  const int lanes = register_bytes / narrowest;
+  const int lanes = lanes_in_a_register(kernel, register_bytes);
   const AxisSet innermost = innermost_axes(schedule.root);
   const auto lanes_for = [&](Axis axis) {
     const auto fitting =
@@ -118,7 +126,8 @@ CostModel cost_model(const Kernel& kernel, const Schedule& schedule, int registe
 
 std::int64_t most_kept(const Kernel& kernel, const CostModel& costs, ValueId id, Axis axis) {
   const KernelValue& value = kernel.values[id];
-  return heuristics::cpu::max_kept_bytes / costs.lanes(value.axes - AxisSet::of(axis)) / ir::bytes_of(value.dtype);
+  return heuristics::cpu::max_kept_bytes / costs.lanes(value.axes - AxisSet::of(axis)) /
+         ir::bytes_of(ir::register_type(value.dtype));
 }
 
 KeepPolicy keep_in_cache(const Kernel& kernel, const Schedule& schedule, const CostModel& costs) {

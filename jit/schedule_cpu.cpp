@@ -12,6 +12,7 @@ namespace {
 namespace limits = heuristics::cpu;
 
 constexpr int cache_line = 64;
+constexpr int least_streamed_vector = 16;
 
 class CpuScheduler {
  public:
@@ -52,7 +53,7 @@ class CpuScheduler {
     if (loop.keeps.empty()) return;
     AxisSchedule& chosen = schedule_.axes[loop.axis];
     const std::int64_t extent = kernel_.extents[loop.axis];
-    std::int64_t bucket = 2 * heuristics::max_fixed_extent;
+    std::int64_t bucket = std::max<std::int64_t>(2 * heuristics::max_fixed_extent, chosen.lanes);
     while (bucket < extent) bucket *= chosen.lanes > 1 ? 128 : 4;
     for (const ValueId id : loop.keeps) bucket = std::min(bucket, most_kept(kernel_, costs_, id, loop.axis));
     chosen.capacity = chosen.fixed ? ir::round_up(extent, chosen.lanes) : bucket;
@@ -87,10 +88,13 @@ class CpuScheduler {
   void choose_streams(Loop& loop) const {
     if (kernel_.in_place || !loop.inner.empty() || !loop.accumulates.empty()) return;
     if (kernel_.extents[loop.axis] < limits::min_streamed_row) return;
+    const auto is_partial = [&](const Access& to) {
+      return schedule_.axes[loop.axis].lanes * ir::bytes_of(to.dtype) < least_streamed_vector;
+    };
     for (const std::size_t store : loop.stores) {
       const Access& to = kernel_.stores[store].to;
       const double bytes = kernel_.points(loop.open) * ir::bytes_of(to.dtype);
-      if (to.at.steps[loop.axis] != 1 || to.dtype == bool_ || bytes < limits::min_streamed_bytes) continue;
+      if (to.at.steps[loop.axis] != 1 || is_partial(to) || bytes < limits::min_streamed_bytes) continue;
       if (!loop.streams.empty()) {
         const Access& first = kernel_.stores[loop.streams.front()].to;
         if (!first.aligned || !to.aligned || first.at != to.at || ir::bytes_of(first.dtype) != ir::bytes_of(to.dtype)) {

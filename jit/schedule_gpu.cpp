@@ -61,7 +61,7 @@ class GpuScheduler {
 
   /// A thread takes 16 bytes at a time if every access along the axis allows it.
   void choose_vector(Axis axis) {
-    int widest = ir::bytes_of(f32);
+    int widest = ir::bytes_of(f16);
     kernel_.for_each_access([&](const Access& access) {
       if (access.at.steps[axis] != 0) widest = std::max(widest, ir::bytes_of(access.dtype));
     });

@@ -53,9 +53,9 @@ TEST_CASE("each function has its rule for dtypes") {
   CHECK(DTYPES_OF(-x) == "- i32 i64 f32 f64");
   CHECK(DTYPES_OF(divide(x, x)) == "f64 f64 f64 f32 f64");
   CHECK(DTYPES_OF(abs(x)) == "bool i32 i64 f32 f64");
-  CHECK(DTYPES_OF(sqrt(x)) == "f32 f64 f64 f32 f64");
-  CHECK(DTYPES_OF(exp(x)) == "f32 f64 f64 f32 f64");
-  CHECK(DTYPES_OF(sigmoid(x)) == "f32 f64 f64 f32 f64");
+  CHECK(DTYPES_OF(sqrt(x)) == "f16 f64 f64 f32 f64");
+  CHECK(DTYPES_OF(exp(x)) == "f16 f64 f64 f32 f64");
+  CHECK(DTYPES_OF(sigmoid(x)) == "f16 f64 f64 f32 f64");
   CHECK(DTYPES_OF(x < 1.5) == "bool bool bool bool bool");
   CHECK(DTYPES_OF(!x) == "bool bool bool bool bool");
   CHECK(DTYPES_OF(x & 1) == "i64 i32 i64 - -");
@@ -80,7 +80,7 @@ TEST_CASE("an integer that a tensor's dtype cannot hold is an error, except in c
   const Tensor x = tensor(i32, {INT32_MIN, 0, INT32_MAX});
   CHECK(ERROR_OF(x + big) == "add: 1099511627776 does not fit in i32");
   CHECK(ERROR_OF(where(x > 0, x, -big)) == "where: -1099511627776 does not fit in i32");
-  CHECK(ERROR_OF(x + UINT64_MAX) == "scalar: 18446744073709551615 does not fit in i64");
+  CHECK(ERROR_OF(x + UINT64_MAX) == "add: 18446744073709551615 does not fit in i32");
   CHECK(show(x + INT32_MIN) == "i32 [0, -2147483648, -1]");
   const auto [below, above, same, ratio] = eval(less(x, big), greater(x, -big), x == big, x(slice(0, 2)) / big);
   CHECK(show(below) == "bool [true, true, true]");

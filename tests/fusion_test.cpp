@@ -8,12 +8,12 @@ namespace {
 
 using namespace weft;
 
-Expr softmax(const Expr& x) {
+Expr spelled_softmax(const Expr& x) {
   const Expr e = exp(x - max(x, 1, keepdims));
   return e / sum(e, 1, keepdims);
 }
 
-Expr layer_norm(const Expr& x, const Expr& gain, const Expr& bias) {
+Expr spelled_layer_norm(const Expr& x, const Expr& gain, const Expr& bias) {
   return (x - mean(x, 1, keepdims)) / sqrt(var(x, 1, keepdims) + 1e-5) * gain + bias;
 }
 
@@ -37,7 +37,7 @@ Number largest_difference(const Tensor& x, Number expected) {
 
 TEST_CASE("building a formula runs nothing") {
   const Tensor x = noise(f32, {4, 4});
-  const Stats cost = COST_OF(matmul(softmax(x), x.T()).reshape({-1})(slice(1, 5)));
+  const Stats cost = COST_OF(matmul(spelled_softmax(x), x.T()).reshape({-1})(slice(1, 5)));
   CHECK(cost.launches + cost.library_calls + cost.compiled == 0);
 }
 
@@ -46,7 +46,7 @@ TEST_CASE("softmax written from primitives is one kernel") {
     INFO(to_string(shape));
     const Tensor x = noise(f32, shape);
     Tensor p;
-    CHECK(COST_OF(p = softmax(x)).launches == 1);
+    CHECK(COST_OF(p = spelled_softmax(x)).launches == 1);
     CHECK(largest_difference(sum(p, 1), 1) < 1e-6);
   }
 }
@@ -58,7 +58,7 @@ TEST_CASE("layer norm written from primitives is one kernel") {
     const Tensor gain = tabulate(f32, {shape[1]}, [](std::int64_t) { return 2; });
     const Tensor bias = tabulate(f32, {shape[1]}, [](std::int64_t) { return 3; });
     Tensor y;
-    CHECK(COST_OF(y = layer_norm(x, gain, bias)).launches == 1);
+    CHECK(COST_OF(y = spelled_layer_norm(x, gain, bias)).launches == 1);
     const auto [centre, spread] = eval(mean(y, 1), var(y, 1));
     CHECK(largest_difference(centre, 3) < 1e-5);
     CHECK(largest_difference(spread, 4) < 1e-5);
@@ -170,8 +170,8 @@ TEST_CASE("explain and source describe a formula without running it") {
   const Tensor x = noise(f32, {30, 50});
   const Stats cost = cost_of([&] {
     CHECK(explain(relu(matmul(x, x.T()))).find("matmul") != std::string::npos);
-    CHECK(source(softmax(x), Language::ir).starts_with("kernel"));
-    CHECK(source(softmax(x)).find(on_cpu() ? "define " : "__global__") != std::string::npos);
+    CHECK(source(spelled_softmax(x), Language::ir).starts_with("kernel"));
+    CHECK(source(spelled_softmax(x)).find(on_cpu() ? "define " : "__global__") != std::string::npos);
   });
   CHECK(cost.launches + cost.library_calls == 0);
 }

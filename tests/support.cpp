@@ -65,15 +65,20 @@ std::vector<Number> values(const Tensor& x) {
 
 std::string show(DType dtype, Number value) {
   if (std::isnan(value)) return "nan";
-  return with_type(dtype, [&]<class T>(T) { return fmt::format("{}", static_cast<T>(value)); });
+  return with_type(dtype, [&]<class T>(T) {
+    return fmt::format("{}", static_cast<std::conditional_t<std::is_class_v<T>, float, T>>(value));
+  });
 }
 
 std::string show(const Tensor& x) {
+  if (x.dtype() == weft::c64 || x.dtype() == weft::c128) return fmt::format("{} + i {}", show(real(x)), show(imag(x)));
   const std::string body = x.size() == 0 ? to_string(x.shape()) : nest(x.dtype(), x.shape(), values(x));
   return fmt::format("{} {}", to_string(x.dtype()), body);
 }
 
 bool identical(const Tensor& a, const Tensor& b) {
+  if (a.dtype() == weft::c64 || a.dtype() == weft::c128)
+    return a.dtype() == b.dtype() && identical(real(a), real(b)) && identical(imag(a), imag(b));
   const auto same = [](Number x, Number y) {
     return std::isnan(x) ? std::isnan(y) : x == y && std::signbit(x) == std::signbit(y);
   };

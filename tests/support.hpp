@@ -33,16 +33,23 @@ static_assert(std::numeric_limits<Number>::digits >= 64);
 inline constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double inf = std::numeric_limits<double>::infinity();
 
-/// Calls `body` with a zero of the C++ type behind `dtype`.
+/// Calls `body` with a zero of the C++ type behind `dtype`, which is not complex.
 auto with_type(weft::DType dtype, auto body) {
   switch (dtype) {
     case weft::bool_: return body(bool{});
+    case weft::i8: return body(std::int8_t{});
+    case weft::i16: return body(std::int16_t{});
     case weft::i32: return body(std::int32_t{});
     case weft::i64: return body(std::int64_t{});
+    case weft::u8: return body(std::uint8_t{});
+    case weft::u16: return body(std::uint16_t{});
+    case weft::u32: return body(std::uint32_t{});
+    case weft::u64: return body(std::uint64_t{});
+    case weft::f16: return body(weft::float16{});
+    case weft::bf16: return body(weft::bfloat16{});
     case weft::f32: return body(float{});
-    case weft::f64: break;
+    default: return body(double{});
   }
-  return body(double{});
 }
 
 // Row-major tensors on the device under test. Making one runs no kernel.
@@ -61,6 +68,7 @@ std::vector<Number> values(const weft::Tensor& x);
 /// The shortest text that reads back as the same value, so that equal text means equal bits, NaN payloads aside.
 std::string show(weft::DType dtype, Number value);
 /// Dtype, shape and values at once: `f32 [[1, 2], [-0, nan]]`, `i64 7`, or `bool (0, 3)` if there are no elements.
+/// A complex tensor is shown as its parts: `f32 [1, 2] + i f32 [0, -1]`.
 std::string show(const weft::Tensor& x);
 
 /// Whether `show` would give the same text, for tensors too large to print.

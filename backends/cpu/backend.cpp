@@ -47,6 +47,7 @@ class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(Isa isa) : machine_(machine_for(isa)) {
     target_.vector_bytes = machine_.vector_bytes;
+    target_.features = machine_.capabilities;
     target_.identity = compiler_identity(machine_);
   }
 

@@ -113,6 +113,11 @@ class Emitter {
       case Code::extract:
         if (type.lanes == 1) return b_.CreateExtractElement(first, n);
         return b_.CreateShuffleVector(first, llvm::createSequentialMask(n, type.lanes, 0));
+      case Code::interleave:
+        return b_.CreateShuffleVector(first, operand(instruction, 1), llvm::createInterleaveMask(type.lanes / 2, 2));
+      case Code::any:
+        return b_.CreateIsNotNull(
+            b_.CreateBitCast(first, b_.getIntNTy(program_.code[instruction.operands[0]].type.lanes)));
       case Code::load: return from_stored(load(instruction), type);
       case Code::store: store(instruction); break;
       case Code::prefetch: {
@@ -156,8 +161,10 @@ class Emitter {
     using Compare = llvm::CmpInst;
     Value* x = operand(instruction, 0);
     Value* y = operand(instruction, 1);
-    const bool real = x->getType()->isFPOrFPVectorTy();
-    const bool boolean = x->getType()->isIntOrIntVectorTy(1);
+    const DType from = program_.code[instruction.operands[0]].type.dtype;
+    const bool real = ir::is_real(from);
+    const bool is_signed = ir::is_signed(from);
+    llvm::Type* halves = with_lanes(b_.getHalfTy(), instruction.type.lanes);
     llvm::Type* result = type_of(instruction.type);
     switch (instruction.op) {
       case Op::add: return b_.CreateBinOp(real ? Binary::FAdd : Binary::Add, x, y);
@@ -172,20 +179,29 @@ class Emitter {
       case Op::equal: return b_.CreateCmp(real ? Compare::FCMP_OEQ : Compare::ICMP_EQ, x, y);
       case Op::not_equal: return b_.CreateCmp(real ? Compare::FCMP_UNE : Compare::ICMP_NE, x, y);
       case Op::less:
-        return b_.CreateCmp(real ? Compare::FCMP_OLT : boolean ? Compare::ICMP_ULT : Compare::ICMP_SLT, x, y);
+        return b_.CreateCmp(real ? Compare::FCMP_OLT : is_signed ? Compare::ICMP_SLT : Compare::ICMP_ULT, x, y);
       case Op::less_equal:
-        return b_.CreateCmp(real ? Compare::FCMP_OLE : boolean ? Compare::ICMP_ULE : Compare::ICMP_SLE, x, y);
+        return b_.CreateCmp(real ? Compare::FCMP_OLE : is_signed ? Compare::ICMP_SLE : Compare::ICMP_ULE, x, y);
       case Op::bitwise_and: return b_.CreateAnd(x, y);
       case Op::bitwise_or: return b_.CreateOr(x, y);
       case Op::bitwise_xor: return b_.CreateXor(x, y);
       case Op::bitwise_invert: return b_.CreateNot(x);
       case Op::where: return b_.CreateSelect(x, y, operand(instruction, 2));
-      case Op::convert: return b_.CreateCast(llvm::CastInst::getCastOpcode(x, !boolean, result, true), x, result);
+      case Op::convert:
+        return b_.CreateCast(llvm::CastInst::getCastOpcode(x, is_signed, result, ir::is_signed(instruction.type.dtype)),
+                             x, result);
       case Op::bitcast: return b_.CreateBitCast(x, result);
       case Op::multiply_add:
         return b_.CreateIntrinsic(llvm::Intrinsic::fmuladd, {result}, {x, y, operand(instruction, 2)});
       case Op::shift_left: return b_.CreateShl(x, y);
-      case Op::shift_right: return b_.CreateLShr(x, y);
+      case Op::shift_right: return b_.CreateBinOp(is_signed ? Binary::AShr : Binary::LShr, x, y);
+      case Op::divide_integers: return b_.CreateBinOp(is_signed ? Binary::SDiv : Binary::UDiv, x, y);
+      case Op::floor: return b_.CreateUnaryIntrinsic(llvm::Intrinsic::floor, x);
+      case Op::ceil: return b_.CreateUnaryIntrinsic(llvm::Intrinsic::ceil, x);
+      case Op::trunc: return b_.CreateUnaryIntrinsic(llvm::Intrinsic::trunc, x);
+      case Op::round: return b_.CreateUnaryIntrinsic(llvm::Intrinsic::roundeven, x);
+      case Op::from_f16: return b_.CreateFPExt(b_.CreateBitCast(x, halves), result);
+      case Op::to_f16: return b_.CreateBitCast(b_.CreateFPTrunc(x, halves), result);
       default: fail("internal error in weft: {} reached the CPU emitter", ir::info(instruction.op).name);
     }
   }
@@ -209,37 +225,70 @@ class Emitter {
                    b_.CreateMul(b_.CreateVectorSplat(lanes, operand(access, 1)), ramp({i64, access.type.lanes})));
   }
 
-  // Loading each lane on its own is as quick as a gather instruction, and on many processors much quicker.
+  bool has_stride(const Instruction& access, std::int64_t stride) const {
+    const auto* constant = llvm::dyn_cast_or_null<llvm::ConstantInt>(operand(access, 1));
+    return constant != nullptr && constant->getSExtValue() == stride;
+  }
+
+  /// Null if it has none. One lane is accessed as a vector of one, since only vectors can be masked.
+  Value* mask_of(const Instruction& access) {
+    Value* mask = operand(access, 2);
+    return mask == nullptr || mask->getType()->isVectorTy() ? mask : b_.CreateVectorSplat(access.type.lanes, mask);
+  }
+
+  Value* load_run(const Instruction& access, Value* first, Value* mask) {
+    llvm::Type* type = stored_type(access.type);
+    if (mask == nullptr) return b_.CreateAlignedLoad(type, first, alignment(access));
+    auto* vector = llvm::FixedVectorType::get(type->getScalarType(), access.type.lanes);
+    return b_.CreateBitCast(
+        b_.CreateMaskedLoad(vector, first, alignment(access), mask, llvm::Constant::getNullValue(vector)), type);
+  }
+
   Value* load(const Instruction& access) {
+    const int lanes = access.type.lanes;
     llvm::Type* type = stored_type(access.type);
     Value* first = element(parameters_[access.immediate], access.type, operand(access, 0));
-    Value* mask = operand(access, 2);
-    Value* vector = llvm::Constant::getNullValue(type);
-    if (operand(access, 1) == nullptr) {
-      if (mask == nullptr) return b_.CreateAlignedLoad(type, first, alignment(access));
-      return b_.CreateMaskedLoad(type, first, alignment(access), mask, vector);
+    Value* mask = mask_of(access);
+    if (operand(access, 1) == nullptr) return load_run(access, first, mask);
+    if (has_stride(access, -1)) {
+      Value* backwards = mask == nullptr ? nullptr : reversed(mask);
+      return reversed(load_run(access, lane_address(access, first, lanes - 1), backwards));
     }
+    Value* vector = llvm::Constant::getNullValue(type);
     if (mask != nullptr)
       return b_.CreateMaskedGather(type, lane_addresses(access, first), alignment(access), mask, vector);
-    for (int lane = 0; lane < access.type.lanes; ++lane) {
+    if (has_stride(access, 2)) {
+      // The second run overlaps the first by one element, so that it ends at the last lane and not past it.
+      llvm::SmallVector<int> picks = llvm::createStrideMask(0, 2, lanes);
+      for (int& pick : llvm::drop_begin(picks, lanes / 2)) ++pick;
+      Value* second = element(first, access.type, b_.getInt64(lanes - 1));
+      return b_.CreateShuffleVector(load_run(access, first, nullptr), load_run(access, second, nullptr), picks);
+    }
+    // Loading each lane on its own is as quick as a gather instruction, and on many processors much quicker.
+    for (int lane = 0; lane < lanes; ++lane) {
       vector =
           b_.CreateInsertElement(vector, b_.CreateLoad(type->getScalarType(), lane_address(access, first, lane)), lane);
     }
     return vector;
   }
 
+  Value* reversed(Value* vector) { return b_.CreateVectorReverse(vector); }
+
   void store(const Instruction& access) {
+    const int lanes = access.type.lanes;
     Value* first = element(parameters_[access.immediate], access.type, operand(access, 0));
-    Value* mask = operand(access, 2);
+    Value* mask = mask_of(access);
     Value* value = to_stored(operand(access, 3), access.type);
-    if (operand(access, 1) != nullptr && mask != nullptr) {
+    const bool is_strided = operand(access, 1) != nullptr;
+    if (is_strided && mask != nullptr) {
       b_.CreateMaskedScatter(value, lane_addresses(access, first), alignment(access), mask);
-    } else if (operand(access, 1) != nullptr) {
-      for (int lane = 0; lane < access.type.lanes; ++lane) {
+    } else if (has_stride(access, -1)) {
+      b_.CreateAlignedStore(reversed(value), lane_address(access, first, lanes - 1), alignment(access));
+    } else if (is_strided) {
+      for (int lane = 0; lane < lanes; ++lane)
         b_.CreateStore(b_.CreateExtractElement(value, lane), lane_address(access, first, lane));
-      }
     } else if (mask != nullptr) {
-      b_.CreateMaskedStore(value, first, alignment(access), mask);
+      b_.CreateMaskedStore(lanes == 1 ? b_.CreateVectorSplat(1, value) : value, first, alignment(access), mask);
     } else {
       llvm::StoreInst* plain = b_.CreateAlignedStore(value, first, alignment(access));
       if (access.hint != ir::Hint::streaming) return;

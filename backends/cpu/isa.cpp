@@ -10,6 +10,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "ir/fail.hpp"
@@ -22,17 +23,20 @@ struct IsaInfo {
   std::string_view name;
   /// A generic processor with that instruction set, and the host's features that prove that it can stand in for one.
   std::string_view cpu;
-  std::array<std::string_view, 3> needs;
+  std::array<std::string_view, 4> needs;
   int vector_bytes;
+  ir::Features capabilities{};
 };
+
+constexpr ir::Features modern{.fused_multiply_add = true, .rounding = true, .f16_conversions = true};
 
 constexpr std::array<IsaInfo, backends::cpu::isa_count> isa_table{{
     {"native", "", {}, 0},
     {"sse2", "x86-64", {"sse2"}, 16},
-    {"sse4", "x86-64-v2", {"sse4.2", "popcnt"}, 16},
-    {"avx", "sandybridge", {"avx"}, 32},
-    {"avx2", "x86-64-v3", {"avx2", "fma", "bmi2"}, 32},
-    {"avx512", "x86-64-v4", {"avx512vl", "avx512bw", "avx512dq"}, 64},
+    {"sse4", "x86-64-v2", {"sse4.2", "popcnt"}, 16, {.rounding = true}},
+    {"avx", "sandybridge", {"avx"}, 32, {.rounding = true}},
+    {"avx2", "x86-64-v3", {"avx2", "fma", "bmi2", "f16c"}, 32, modern},
+    {"avx512", "x86-64-v4", {"avx512vl", "avx512bw", "avx512dq"}, 64, modern},
 }};
 
 const IsaInfo& info(Isa isa) { return isa_table[static_cast<std::size_t>(isa)]; }
@@ -72,16 +76,17 @@ Isa isa() {
 }
 
 backends::cpu::Machine backends::cpu::machine_for(Isa isa) {
-  if (isa != Isa::native) return {std::string(info(isa).cpu), "", info(isa).vector_bytes};
+  if (isa != Isa::native) return {std::string(info(isa).cpu), "", info(isa).vector_bytes, info(isa).capabilities};
   // Sorted, because they are part of the key of every kernel.
   std::vector<std::string> features;
   for (const auto& feature : immortal<Host>().features) {
     features.push_back((feature.getValue() ? "+" : "-") + feature.getKey().str());
   }
   std::ranges::sort(features);
-  int vector_bytes = 16;
-  for (const IsaInfo& each : isa_table) vector_bytes = std::max(vector_bytes, host_has(each) ? each.vector_bytes : 0);
-  return {llvm::sys::getHostCPUName().str(), llvm::join(features, ","), vector_bytes};
+  // Of the other 64-bit processors, all have NEON's width and abilities or better.
+  IsaInfo best{"", "", {}, 16, modern};
+  for (const IsaInfo& each : std::span(isa_table).subspan(1)) best = host_has(each) ? each : best;
+  return {llvm::sys::getHostCPUName().str(), llvm::join(features, ","), best.vector_bytes, best.capabilities};
 }
 
 }  // namespace weft

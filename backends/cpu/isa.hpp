@@ -6,6 +6,8 @@
 
 #include <weft/settings.hpp>
 
+#include "ir/features.hpp"
+
 namespace weft::backends::cpu {
 
 inline constexpr std::size_t isa_count = static_cast<std::size_t>(Isa::avx512) + 1;
@@ -14,6 +16,7 @@ struct Machine {
   std::string cpu;
   std::string features;
   int vector_bytes;
+  ir::Features capabilities;
 };
 
 Machine machine_for(Isa isa);

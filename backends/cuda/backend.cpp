@@ -60,7 +60,11 @@ class Gpu final : public Backend {
   Target target_{.kind = Device::Kind::cuda,
                  .vector_bytes = widest_access,
                  .alignment = widest_access,
-                 .has_maths_library = true,
+                 .features = {.maths_library = true,
+                              .fused_multiply_add = true,
+                              .rounding = true,
+                              .f16_conversions = true,
+                              .integer_division = true},
                  .identity = compiler_.identity()};
   Pool pool_{context_};
   Loader loader_{context_};

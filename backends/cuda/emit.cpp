@@ -66,7 +66,9 @@ class Emitter {
     for (int dimension = 1; dimension < program_.grid_rank; ++dimension) {
       parameters.push_back(fmt::format("u32 tiles{}", dimension));
     }
-    line("{}\n// Blocks of {} by {} threads.", type_aliases, x, y);
+    const auto converts = [](const Instruction& it) { return it.op == ir::Op::from_f16 || it.op == ir::Op::to_f16; };
+    line("{}{}\n// Blocks of {} by {} threads.", type_aliases,
+         std::ranges::any_of(program_.code, converts) ? f16_conversions : "", x, y);
     line("extern \"C\" __global__ void __launch_bounds__({})", x * y);
     list(kernel_name(program_) + '(', parameters, ",", ") {");
   }
@@ -93,6 +95,8 @@ class Emitter {
       case Code::splat: return alias([&](int) { return value(a); });
       case Code::ramp: return alias([&](int l) { return literal(dtype, ir::encode_integer(dtype, l)); });
       case Code::extract: return alias([&](int l) { return value(a, n + l); });
+      case Code::interleave: return alias([&](int l) { return value(l % 2 == 0 ? a : b, l / 2); });
+      case Code::any: return define([&](int) { return fmt::format("{}", fmt::join(values_[a], " | ")); });
       case Code::address: return define([&](int) { return fmt::format("i64({})", parameter_name(n)); });
       case Code::tile: return define([&](int) { return tile(n); });
       case Code::thread: return define([&](int) { return std::string(n == 0 ? "threadIdx.x" : "threadIdx.y"); });

@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <vector>
 
@@ -15,12 +17,13 @@ namespace {
 
 using ir::Op;
 
-std::string_view unsigned_type(DType dtype) { return dtype == i32 ? "u32" : "u64"; }
+/// The type through which an integer wraps. C would promote a narrower one to a signed int.
+DType unsigned_type(DType dtype) { return ir::bytes_of(dtype) == 8 ? u64 : u32; }
 
 std::string bitcast(DType from, DType to, std::string_view value) {
-  if (from == to) return std::string(value);
+  if (ir::is_real(from) == ir::is_real(to)) return fmt::format("{}({})", to, value);
   const auto name = [](DType dtype) {
-    return dtype == f32 ? "float" : dtype == f64 ? "double" : dtype == i32 ? "int" : "longlong";
+    return dtype == f32 ? "float" : dtype == f64 ? "double" : ir::bytes_of(dtype) == 4 ? "int" : "longlong";
   };
   return fmt::format("__{}_as_{}({})", name(from), name(to), value);
 }
@@ -35,6 +38,8 @@ std::string real_literal(DType dtype, ir::Bits bits) {
 }
 
 std::string integer_literal(DType dtype, ir::Bits bits) {
+  if (ir::bytes_of(dtype) < 4) return fmt::format("{}({})", dtype, ir::format_value(dtype, bits));
+  if (ir::is_unsigned(dtype)) return fmt::format("{}{}", bits, dtype == u64 ? "ULL" : "U");
   const std::string_view suffix = dtype == i64 ? "LL" : "";
   const std::int64_t value = ir::decode_integer(dtype, bits);
   // C has no negative literals, and the magnitude of the lowest value does not fit its type.
@@ -72,7 +77,8 @@ std::string operation(const ir::Instruction& apply, DType from, std::span<const 
     case Op::add: return arithmetic("+");
     case Op::subtract: return arithmetic("-");
     case Op::multiply: return arithmetic("*");
-    case Op::divide: return infix("/");
+    case Op::divide:
+    case Op::divide_integers: return infix("/");
     case Op::negative: return negative();
     case Op::abs: return ir::is_real(from) ? call("fabs") : fmt::format("{0} < 0 ? {1} : {0}", a, negative());
     case Op::sqrt: return call("sqrt");
@@ -86,13 +92,16 @@ std::string operation(const ir::Instruction& apply, DType from, std::span<const 
     case Op::bitwise_xor: return infix("^");
     case Op::bitwise_invert: return (from == bool_ ? '!' : '~') + a;
     case Op::shift_left: return as_unsigned("<<");
-    case Op::shift_right: return as_unsigned(">>");
+    case Op::shift_right: return infix(">>");
+    case Op::round: return call("rint");
+    case Op::from_f16:
+    case Op::to_f16: return fmt::format("{}({})", info(apply.op).name, a);
     case Op::where: return fmt::format("{} ? {} : {}", operands[0], operands[1], operands[2]);
     case Op::convert: return fmt::format("{}({})", to, a);
     case Op::bitcast: return bitcast(from, to, a);
     default:
       // CUDA's maths library has C's names, and so has the op table.
-      ensure(info(apply.op).lowering == ir::Lowering::maths, "the CUDA emitter knows every native operation");
+      ensure(info(apply.op).lowering != ir::Lowering::native, "the CUDA emitter knows every native operation");
       return call(info(apply.op).name);
   }
 }
@@ -100,38 +109,31 @@ std::string operation(const ir::Instruction& apply, DType from, std::span<const 
 Packet::Packet(ir::Type type)
     : dtype_(type.dtype),
       lanes_(std::min<int>(type.lanes, widest_access / ir::bytes_of(dtype_))),
-      lanes_per_field_(dtype_ == bool_ && lanes_ > 4 ? 4 : 1) {}
+      lanes_per_field_(lanes_ > 4 ? 4 / ir::bytes_of(dtype_) : 1) {}
 
 std::string Packet::type() const {
-  const auto field = [&]() -> std::string_view {
-    switch (dtype_) {
-      case bool_: return lanes_per_field_ == 1 ? "uchar" : "uint";
-      case i32: return "int";
-      case i64: return "longlong";
-      case f32: return "float";
-      case f64: return "double";
-    }
-    return {};
-  };
-  return fmt::format("{}{}", field(), lanes_ / lanes_per_field_);
+  constexpr std::array integers{"char", "short", "int", "longlong"};
+  const int fields = lanes_ / lanes_per_field_;
+  if (lanes_per_field_ > 1) return fmt::format("uint{}", fields);
+  if (ir::is_real(dtype_)) return fmt::format("{}{}", dtype_ == f32 ? "float" : "double", fields);
+  return fmt::format("{}{}{}", ir::is_signed(dtype_) ? "" : "u", integers[std::countr_zero(size_of(dtype_))], fields);
 }
 
 std::string Packet::unpack(std::string_view name, int lane) const {
   std::string field = fmt::format("{}.{}", name, "xyzw"[lane / lanes_per_field_]);
-  if (dtype_ != bool_) return field;
-  if (lanes_per_field_ == 1) return fmt::format("bool({})", field);
-  return fmt::format("bool({} & {:#x})", field, 0xffU << (8 * (lane % lanes_per_field_)));
+  if (lanes_per_field_ > 1) {
+    field = fmt::format("{}({} >> {})", stored_type(dtype_), field, ir::width_of(dtype_) * (lane % lanes_per_field_));
+  }
+  return dtype_ == bool_ ? fmt::format("bool({})", field) : field;
 }
 
 std::string Packet::pack(std::span<const std::string> values) const {
-  std::vector<std::string> fields;
-  for (int lane = 0; lane < lanes_; ++lane) {
-    const int byte = lane % lanes_per_field_;
-    if (byte == 0) {
-      fields.push_back(values[lane]);
-    } else {
-      fields.back() += fmt::format(" | {} << {}", values[lane], 8 * byte);
-    }
+  std::vector<std::string> fields(values.begin(), values.begin() + lanes_ / lanes_per_field_);
+  for (int lane = 0; lane < lanes_ && lanes_per_field_ > 1; ++lane) {
+    const int shift = ir::width_of(dtype_) * (lane % lanes_per_field_);
+    const std::string bits = fmt::format("u32({}({}))", ir::same_size_unsigned(dtype_), values[lane]);
+    std::string& field = fields[lane / lanes_per_field_];
+    field = shift == 0 ? bits : fmt::format("{} | {} << {}", field, bits, shift);
   }
   return fmt::format("make_{}({})", type(), fmt::join(fields, ", "));
 }

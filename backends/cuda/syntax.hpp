@@ -9,10 +9,17 @@
 
 namespace weft::backends::cuda {
 
-/// Gives each dtype its own name, and names the unsigned types through which integers wrap.
+/// Gives each dtype its own name.
 inline constexpr std::string_view type_aliases =
-    "using i32 = int; using i64 = long long; using f32 = float; using f64 = double;\n"
-    "using u8 = unsigned char; using u32 = unsigned; using u64 = unsigned long long;\n";
+    "using i8 = signed char; using i16 = short; using i32 = int; using i64 = long long;\n"
+    "using u8 = unsigned char; using u16 = unsigned short; using u32 = unsigned; using u64 = unsigned long long;\n"
+    "using f32 = float; using f64 = double;\n";
+
+/// These spare NVRTC the header for f16, which takes half as long again as a small kernel.
+inline constexpr std::string_view f16_conversions =
+    R"(__device__ f32 from_f16(u16 h) { f32 x; asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(h)); return x; }
+__device__ u16 to_f16(f32 x) { u16 h; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(h) : "f"(x)); return h; }
+)";
 
 /// The type of a buffer's elements. Booleans are bytes there, since a C++ `bool` may hold only 0 or 1.
 std::string_view stored_type(DType dtype);
@@ -39,7 +46,7 @@ class Packet {
  private:
   DType dtype_;
   int lanes_;
-  /// Up to four booleans share one of the fields x, y, z and w.
+  /// Narrow lanes share each of the fields x, y, z and w.
   int lanes_per_field_;
 };
 

@@ -5,50 +5,18 @@
 #include <concepts>
 #include <cstdint>
 #include <span>
-#include <type_traits>
 #include <vector>
 
 #include <weft/device.hpp>
 #include <weft/dtype.hpp>
 #include <weft/index.hpp>
 #include <weft/ref.hpp>
+#include <weft/scalar.hpp>
 #include <weft/shape.hpp>
 
 namespace weft {
 
 class Tensor;
-
-template <class T>
-concept Number = std::is_arithmetic_v<T>;
-
-/// A host number. It is weak, like a Python number in NumPy 2: it takes the dtype of the tensor that it meets, if that
-/// is of its own kind or a wider one.
-class WEFT_API Scalar {
- public:
-  template <Number T>
-  Scalar(T number) {
-    if constexpr (std::floating_point<T>) {
-      real_ = static_cast<double>(number);
-    } else {
-      dtype_ = std::same_as<T, bool> ? bool_ : i64;
-      integer_ = static_cast<std::int64_t>(number);
-      if (std::is_unsigned_v<T> && integer_ < 0) too_large(static_cast<std::uint64_t>(number));
-    }
-  }
-
-  /// `bool_`, `i64` or `f64`.
-  DType dtype() const { return dtype_; }
-  /// The value, unless `dtype()` is `f64`.
-  std::int64_t integer() const { return integer_; }
-  double real() const { return dtype_ == f64 ? real_ : static_cast<double>(integer_); }
-
- private:
-  [[noreturn]] static void too_large(std::uint64_t number);
-
-  DType dtype_ = f64;
-  std::int64_t integer_ = 0;
-  double real_ = 0;
-};
 
 /// A formula: immutable, cheap to copy, and it keeps its tensors alive. Building one checks shapes, dtypes and devices,
 /// and runs nothing. It is evaluated when it becomes a `Tensor`.

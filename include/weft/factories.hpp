@@ -22,13 +22,26 @@ WEFT_API Tensor ones(const Shape& shape, DType dtype = f64, const Device& device
 
 // Generators are formulas, and store nothing. Without a device they join that of the tensors they meet, or the CPU.
 
-/// `value` everywhere; by default in `bool_`, `i64` or `f64`, after the kind of `value`.
+/// `value` everywhere; by default in its own `Scalar::dtype`.
 WEFT_API Expr full(const Shape& shape, Scalar value, std::optional<DType> dtype = {},
                    std::optional<Device> device = {});
 /// `start`, `start + step` and so on, short of `stop`; by default in `i64`, or `f64` if any of the three is real.
 WEFT_API Expr arange(Scalar start, Scalar stop, Scalar step = 1, std::optional<DType> dtype = {},
                      std::optional<Device> device = {});
 WEFT_API Expr arange(Scalar stop, std::optional<DType> dtype = {}, std::optional<Device> device = {});
+
+/// `count` evenly spaced values from `start` to `stop`, which is the last of them if `endpoint` says so.
+WEFT_API Expr linspace(Scalar start, Scalar stop, std::int64_t count, bool endpoint = true,
+                       std::optional<DType> dtype = {}, std::optional<Device> device = {});
+/// Ones on diagonal `k`, and zeros elsewhere. By default it is square.
+WEFT_API Expr eye(std::int64_t rows, std::optional<std::int64_t> columns = {}, std::int64_t k = 0, DType dtype = f64,
+                  std::optional<Device> device = {});
+
+// With the shape, dtype and device of `x`.
+inline Tensor empty_like(const Expr& x) { return empty(x.shape(), x.dtype(), x.device()); }
+inline Tensor zeros_like(const Expr& x) { return zeros(x.shape(), x.dtype(), x.device()); }
+inline Tensor ones_like(const Expr& x) { return ones(x.shape(), x.dtype(), x.device()); }
+WEFT_API Expr full_like(const Expr& x, Scalar value);
 
 enum class Order : std::uint8_t { row_major, column_major };
 inline constexpr Order row_major = Order::row_major;

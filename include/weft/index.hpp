@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <optional>
 
+#include <weft/shape.hpp>
+
 namespace weft {
 
 /// Python's `start:stop:step`. Negative bounds count from the end, and bounds past an end are clamped.
@@ -21,7 +23,12 @@ constexpr Slice slice(std::optional<std::int64_t> start, std::optional<std::int6
   return {start, stop, step};
 }
 
-struct All {};
+class Expr;
+
+/// As a subscript it is Python's `:`, and as a function it is NumPy's reduction.
+struct WEFT_API All {
+  Expr operator()(const Expr& x, const Axes& axes = {}, KeepDims keep = {}) const;
+};
 struct NewAxis {};
 struct Ellipsis {};
 

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -67,6 +68,23 @@ class WEFT_API Dims {
 using Shape = Dims;
 /// Counted in elements. They may be zero or negative.
 using Strides = Dims;
+
+/// The axes that an operation works on: one, a list, or by default all. Negative ones count from the end.
+struct Axes {
+  Axes() = default;
+  template <std::integral T>
+  Axes(T axis) : list(Dims{axis}) {}
+  Axes(std::initializer_list<Integer> axes) : list(Dims(axes)) {}
+  Axes(const Dims& axes) : list(axes) {}
+  template <std::integral T>
+  Axes(const std::vector<T>& axes) : list(Dims(axes)) {}
+
+  std::optional<Dims> list;
+};
+
+enum class KeepDims : bool { no, yes };
+/// Leaves the reduced axes in place with extent 1, so that the result broadcasts against the input.
+inline constexpr KeepDims keepdims = KeepDims::yes;
 
 /// As Python prints a tuple: `(3, 4)`, `(5,)`, `()`.
 WEFT_API std::string to_string(const Dims& dims);

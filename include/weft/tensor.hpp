@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
@@ -66,6 +67,12 @@ class WEFT_API Tensor {
   const Tensor& operator-=(const Expr& value) const;
   const Tensor& operator*=(const Expr& value) const;
   const Tensor& operator/=(const Expr& value) const;
+  const Tensor& operator%=(const Expr& value) const;
+  const Tensor& operator&=(const Expr& value) const;
+  const Tensor& operator|=(const Expr& value) const;
+  const Tensor& operator^=(const Expr& value) const;
+  const Tensor& operator<<=(const Expr& value) const;
+  const Tensor& operator>>=(const Expr& value) const;
 
   /// The address, on the tensor's device, of the first element. `E` must be its dtype, and `const` if it is read-only.
   template <class E>
@@ -102,6 +109,7 @@ class WEFT_API Tensor {
   template <class E>
   using Stored = std::conditional_t<std::same_as<E, bool>, std::uint8_t, E>;
 
+  const Tensor& update(std::string_view operation, const Expr& result) const;
   std::byte* bytes(DType dtype, bool for_writing) const;
   void require_one_element() const;
   void read(DType dtype, std::span<std::byte> out) const;

@@ -84,7 +84,7 @@ TEST_CASE_TEMPLATE("integers wrap", T, std::int32_t, std::int64_t) {
   }
   const Buffer<T> result(at);
   run(b.program(), {lowest(dtype_of<T>), highest(dtype_of<T>), result.argument()});
-  CHECK(result.values() == std::vector<T>{min, max, 1, min, min, max, -2, max / 2 + 1, max});
+  CHECK(result.values() == std::vector<T>{min, max, 1, min, min, max, -2, min / 2, max});
 }
 
 TEST_CASE("only multiply_add rounds once") {

@@ -137,7 +137,10 @@ Array abs(const Array& x) {
 
 Array invert(const Array& x) { return x.dtype == bool_ ? logical_not(x) : bitwise<std::bit_xor<>>(x, from_scalar(-1)); }
 
-Array as_real(const Array& x) { return astype(x, x.dtype == bool_ || x.dtype == f32 ? f32 : f64); }
+Array as_real(const Array& x) {
+  if (x.dtype == bool_) throw Undecided();
+  return astype(x, x.dtype == f32 ? f32 : f64);
+}
 
 Array sqrt(const Array& x) {
   const Array real = as_real(x);
@@ -176,7 +179,8 @@ DType promote(const Array& a, const Array& b) {
   const auto kind = [](const Array& x) { return is_real(x.dtype) ? 2 : is_integer(x.dtype) ? 1 : 0; };
   if (a.weak && !b.weak && kind(a) <= kind(b)) return b.dtype;
   if (b.weak && !a.weak && kind(b) <= kind(a)) return a.dtype;
-  return numpy[static_cast<std::size_t>(a.dtype)][static_cast<std::size_t>(b.dtype)];
+  const auto place = [&](DType dtype) { return std::ranges::find(numpy[0], dtype) - numpy[0].begin(); };
+  return numpy[place(a.dtype)][place(b.dtype)];
 }
 
 Number wrap(DType dtype, std::uint64_t bits) {

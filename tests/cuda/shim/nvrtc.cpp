@@ -74,9 +74,14 @@ std::string export_line(const std::string& source) {
                      source.substr(threads, name - 1 - threads));
 }
 
+std::string without_ptx(std::string source) {
+  for (std::size_t at = 0; (at = source.find("\n__device__ ")) != std::string::npos;) source.insert(at + 1, "// ");
+  return source;
+}
+
 /// The shared object, or nothing and a log.
 std::pair<std::string, std::string> compile_for_host(const std::string& source) {
-  const ScratchFile input("cpp", source + export_line(source));
+  const ScratchFile input("cpp", without_ptx(source) + export_line(source));
   const ScratchFile output("out");
   const ScratchFile log("log");
   std::vector<const char*> command(host_command.begin(), host_command.end());

@@ -15,10 +15,14 @@
 #define SHIM_VECTORS(name, T)                        \
   struct alignas(2 * sizeof(T)) name##2 { T x, y; }; \
   struct alignas(4 * sizeof(T)) name##4 { T x, y, z, w; }
+SHIM_VECTORS(char, signed char);
 SHIM_VECTORS(uchar, unsigned char);
-SHIM_VECTORS(uint, unsigned);
+SHIM_VECTORS(short, short);
+SHIM_VECTORS(ushort, unsigned short);
 SHIM_VECTORS(int, int);
+SHIM_VECTORS(uint, unsigned);
 SHIM_VECTORS(longlong, long long);
+SHIM_VECTORS(ulonglong, unsigned long long);
 SHIM_VECTORS(float, float);
 SHIM_VECTORS(double, double);
 
@@ -28,16 +32,27 @@ SHIM_VECTORS(double, double);
     const Vector whole{__VA_ARGS__}; \
     whole;                           \
   })
+#define make_char2(...) SHIM_MAKE(char2, __VA_ARGS__)
+#define make_char4(...) SHIM_MAKE(char4, __VA_ARGS__)
 #define make_uchar2(...) SHIM_MAKE(uchar2, __VA_ARGS__)
 #define make_uchar4(...) SHIM_MAKE(uchar4, __VA_ARGS__)
-#define make_uint2(...) SHIM_MAKE(uint2, __VA_ARGS__)
-#define make_uint4(...) SHIM_MAKE(uint4, __VA_ARGS__)
+#define make_short2(...) SHIM_MAKE(short2, __VA_ARGS__)
+#define make_short4(...) SHIM_MAKE(short4, __VA_ARGS__)
+#define make_ushort2(...) SHIM_MAKE(ushort2, __VA_ARGS__)
+#define make_ushort4(...) SHIM_MAKE(ushort4, __VA_ARGS__)
 #define make_int2(...) SHIM_MAKE(int2, __VA_ARGS__)
 #define make_int4(...) SHIM_MAKE(int4, __VA_ARGS__)
+#define make_uint2(...) SHIM_MAKE(uint2, __VA_ARGS__)
+#define make_uint4(...) SHIM_MAKE(uint4, __VA_ARGS__)
 #define make_longlong2(...) SHIM_MAKE(longlong2, __VA_ARGS__)
+#define make_ulonglong2(...) SHIM_MAKE(ulonglong2, __VA_ARGS__)
 #define make_float2(...) SHIM_MAKE(float2, __VA_ARGS__)
 #define make_float4(...) SHIM_MAKE(float4, __VA_ARGS__)
 #define make_double2(...) SHIM_MAKE(double2, __VA_ARGS__)
+
+// A kernel's own definitions of these two are in PTX, and are left out.
+#define from_f16(bits) float(__builtin_bit_cast(_Float16, static_cast<unsigned short>(bits)))
+#define to_f16(x) __builtin_bit_cast(unsigned short, static_cast<_Float16>(x))
 
 #define __float_as_int(x) __builtin_bit_cast(int, static_cast<float>(x))
 #define __int_as_float(x) __builtin_bit_cast(float, static_cast<int>(x))
@@ -46,8 +61,22 @@ SHIM_VECTORS(double, double);
 
 // These are the host's, which are within the bounds that NVIDIA gives for its own.
 extern "C" {
-float fabsf(float), sqrtf(float), expf(float), logf(float), tanhf(float), erff(float), fmaf(float, float, float);
-double fabs(double), sqrt(double), exp(double), log(double), tanh(double), erf(double), fma(double, double, double);
+#define SHIM_UNARY(name) \
+  float name##f(float);  \
+  double name(double)
+#define SHIM_BINARY(name)      \
+  float name##f(float, float); \
+  double name(double, double)
+// clang-format off
+SHIM_UNARY(fabs); SHIM_UNARY(sqrt); SHIM_UNARY(cbrt); SHIM_UNARY(floor); SHIM_UNARY(ceil); SHIM_UNARY(trunc);
+SHIM_UNARY(rint); SHIM_UNARY(exp); SHIM_UNARY(exp2); SHIM_UNARY(expm1); SHIM_UNARY(log); SHIM_UNARY(log2);
+SHIM_UNARY(log10); SHIM_UNARY(log1p); SHIM_UNARY(sin); SHIM_UNARY(cos); SHIM_UNARY(tan); SHIM_UNARY(asin);
+SHIM_UNARY(acos); SHIM_UNARY(atan); SHIM_UNARY(sinh); SHIM_UNARY(cosh); SHIM_UNARY(tanh); SHIM_UNARY(asinh);
+SHIM_UNARY(acosh); SHIM_UNARY(atanh); SHIM_UNARY(erf); SHIM_UNARY(erfc); SHIM_UNARY(lgamma);
+SHIM_BINARY(atan2); SHIM_BINARY(hypot); SHIM_BINARY(pow); SHIM_BINARY(fmod);
+// clang-format on
+float fmaf(float, float, float);
+double fma(double, double, double);
 
 [[gnu::weak, gnu::visibility("hidden")]] extern char __start_shared_memory[], __stop_shared_memory[];
 }

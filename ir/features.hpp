@@ -1,0 +1,19 @@
+// What a device's emitter takes as it is, and so need not be expanded.
+#pragma once
+
+namespace weft::ir {
+
+struct Features {
+  /// Whether operations marked `Lowering::maths` are quickest left to the device's own library.
+  bool maths_library = false;
+  /// Whether `multiply_add` rounds only once.
+  bool fused_multiply_add = false;
+  /// Operations marked `Lowering::rounding`.
+  bool rounding = false;
+  /// `from_f16` and `to_f16`.
+  bool f16_conversions = false;
+  /// Whether `divide_integers` is as quick as a division of reals.
+  bool integer_division = false;
+};
+
+}  // namespace weft::ir
