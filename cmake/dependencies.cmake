@@ -3,6 +3,8 @@
 find_package(fmt REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_path(WEFT_XXHASH_INCLUDE xxhash.h REQUIRED)
+find_path(WEFT_SLEEF_INCLUDE sleef.h REQUIRED)
+find_library(WEFT_SLEEF_LIBRARY sleef REQUIRED)
 
 # LLVM's package accepts only its own major version, so each supported one is tried in turn.
 foreach(major 19 20 21 22)

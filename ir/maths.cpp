@@ -141,6 +141,12 @@ Value apply(Op op, std::span<const Value> operands, Accuracy /*accuracy*/, const
     const Value small = call(Op::exp, -abs(x));
     return where(x < 0, small, 1) / (1 + small);
   }
+  if (op == Op::gelu) return 0.5 * greater(-40, x) * (1 + call(Op::erf, x * (std::numbers::sqrt2 / 2)));
+  if (op == Op::softplus) return greater(0, x) + call(Op::log1p, call(Op::exp, -abs(x)));
+  if (op == Op::logaddexp) {
+    const Value y = operands[1];
+    return greater(x, y) + call(Op::log1p, call(Op::exp, where(equal(x, y), 0, -abs(x - y))));
+  }
   if (!features.maths_library) {
     switch (op) {
       case Op::exp: return exp(x);
@@ -149,6 +155,9 @@ Value apply(Op op, std::span<const Value> operands, Accuracy /*accuracy*/, const
       case Op::erf: return erf(x);
       default: break;
     }
+    std::vector<Value> wide;
+    for (const Value operand : operands) wide.push_back(convert(operand, f64));
+    return convert(x.builder().apply(op, wide), x.dtype());
   }
   return x.builder().apply(op, operands);
 }

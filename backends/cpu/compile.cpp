@@ -10,12 +10,12 @@
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Support/raw_ostream.h>
 #include <llvm/Target/TargetMachine.h>
-#include <llvm/TargetParser/Host.h>
 
 #include <array>
 #include <map>
 
 #include "backends/cpu/emit.hpp"
+#include "backends/cpu/maths_library.hpp"
 #include "ir/per_thread.hpp"
 
 namespace weft::backends::cpu {
@@ -57,10 +57,10 @@ llvm::TargetMachine& generator_for(const Machine& machine) {
   static const bool failed = llvm::InitializeNativeTarget() || llvm::InitializeNativeTargetAsmPrinter();
   ensure(!failed, "LLVM has a code generator for this processor");
   std::unique_ptr<llvm::TargetMachine>& generator =
-      PerThread<Generators>::get().by_processor[machine.cpu + machine.features];
+      PerThread<Generators>::get().by_processor[machine.triple + machine.cpu + machine.features];
   if (generator) return *generator;
 
-  llvm::orc::JITTargetMachineBuilder builder{llvm::Triple(llvm::sys::getProcessTriple())};
+  llvm::orc::JITTargetMachineBuilder builder{llvm::Triple(machine.triple)};
   builder.setCPU(machine.cpu).setFeatures(machine.features);
   builder.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
   builder.setCodeGenOptLevel(llvm::CodeGenOptLevel::Less);
@@ -102,7 +102,7 @@ std::string llvm_source(const ir::Program& program, const Machine& machine) {
 
 ir::Hash compiler_identity(const Machine& machine) {
   ir::Hasher hasher;
-  hasher.add(std::string_view(LLVM_VERSION_STRING), llvm::sys::getProcessTriple(), machine.cpu, machine.features);
+  hasher.add(std::string_view(LLVM_VERSION_STRING), library_version(), machine.triple, machine.cpu, machine.features);
   return hasher.finish();
 }
 

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "backends/cpu/emit_call.hpp"
 #include "backends/cpu/loader.hpp"
 #include "ir/fail.hpp"
 
@@ -24,7 +25,7 @@ constexpr std::uint64_t cache_line = 64;
 class Emitter {
  public:
   Emitter(const ir::Program& program, const Machine& machine, llvm::Module& module)
-      : program_(program), context_(module.getContext()), b_(context_) {
+      : program_(program), machine_(machine), context_(module.getContext()), b_(context_) {
     auto* type = llvm::FunctionType::get(b_.getVoidTy(), {b_.getPtrTy(), b_.getPtrTy()}, false);
     function_ = llvm::Function::Create(type, llvm::Function::ExternalLinkage, entry_name, module);
     function_->getArg(0)->setName("arguments");
@@ -161,6 +162,9 @@ class Emitter {
     using Compare = llvm::CmpInst;
     Value* x = operand(instruction, 0);
     Value* y = operand(instruction, 1);
+    if (const ir::OpInfo& op = ir::info(instruction.op); op.lowering == ir::Lowering::maths) {
+      return emit_call(b_, machine_, instruction.op, llvm::ArrayRef<Value*>({x, y}).take_front(op.arity));
+    }
     const DType from = program_.code[instruction.operands[0]].type.dtype;
     const bool real = ir::is_real(from);
     const bool is_signed = ir::is_signed(from);
@@ -320,6 +324,7 @@ class Emitter {
   }
 
   const ir::Program& program_;
+  const Machine& machine_;
   llvm::LLVMContext& context_;
   llvm::IRBuilder<> b_;
   llvm::Function* function_;

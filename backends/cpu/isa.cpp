@@ -25,18 +25,19 @@ struct IsaInfo {
   std::string_view cpu;
   std::array<std::string_view, 4> needs;
   int vector_bytes;
+  std::string_view sleef_name;
   ir::Features capabilities{};
 };
 
 constexpr ir::Features modern{.fused_multiply_add = true, .rounding = true, .f16_conversions = true};
 
 constexpr std::array<IsaInfo, backends::cpu::isa_count> isa_table{{
-    {"native", "", {}, 0},
-    {"sse2", "x86-64", {"sse2"}, 16},
-    {"sse4", "x86-64-v2", {"sse4.2", "popcnt"}, 16, {.rounding = true}},
-    {"avx", "sandybridge", {"avx"}, 32, {.rounding = true}},
-    {"avx2", "x86-64-v3", {"avx2", "fma", "bmi2", "f16c"}, 32, modern},
-    {"avx512", "x86-64-v4", {"avx512vl", "avx512bw", "avx512dq"}, 64, modern},
+    {"native", "", {}, 0, ""},
+    {"sse2", "x86-64", {"sse2"}, 16, "sse2"},
+    {"sse4", "x86-64-v2", {"sse4.2", "popcnt"}, 16, "sse4", {.rounding = true}},
+    {"avx", "sandybridge", {"avx"}, 32, "avx", {.rounding = true}},
+    {"avx2", "x86-64-v3", {"avx2", "fma", "bmi2", "f16c"}, 32, "avx2", modern},
+    {"avx512", "x86-64-v4", {"avx512vl", "avx512bw", "avx512dq"}, 64, "avx512f", modern},
 }};
 
 const IsaInfo& info(Isa isa) { return isa_table[static_cast<std::size_t>(isa)]; }
@@ -76,7 +77,15 @@ Isa isa() {
 }
 
 backends::cpu::Machine backends::cpu::machine_for(Isa isa) {
-  if (isa != Isa::native) return {std::string(info(isa).cpu), "", info(isa).vector_bytes, info(isa).capabilities};
+  const auto machine = [](const IsaInfo& like, std::string_view cpu, const std::string& features) {
+    return Machine{llvm::sys::getProcessTriple(),
+                   std::string(cpu),
+                   features,
+                   like.vector_bytes,
+                   like.capabilities,
+                   like.sleef_name};
+  };
+  if (isa != Isa::native) return machine(info(isa), info(isa).cpu, "");
   // Sorted, because they are part of the key of every kernel.
   std::vector<std::string> features;
   for (const auto& feature : immortal<Host>().features) {
@@ -84,9 +93,9 @@ backends::cpu::Machine backends::cpu::machine_for(Isa isa) {
   }
   std::ranges::sort(features);
   // Of the other 64-bit processors, all have NEON's width and abilities or better.
-  IsaInfo best{"", "", {}, 16, modern};
+  IsaInfo best{"", "", {}, 16, "advsimd", modern};
   for (const IsaInfo& each : std::span(isa_table).subspan(1)) best = host_has(each) ? each : best;
-  return {llvm::sys::getHostCPUName().str(), llvm::join(features, ","), best.vector_bytes, best.capabilities};
+  return machine(best, llvm::sys::getHostCPUName(), llvm::join(features, ","));
 }
 
 }  // namespace weft

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 
 #include <weft/settings.hpp>
 
@@ -13,10 +14,13 @@ namespace weft::backends::cpu {
 inline constexpr std::size_t isa_count = static_cast<std::size_t>(Isa::avx512) + 1;
 
 struct Machine {
+  std::string triple;
   std::string cpu;
   std::string features;
   int vector_bytes;
   ir::Features capabilities;
+  /// How the names of SLEEF's functions for these vectors end.
+  std::string_view sleef_name;
 };
 
 Machine machine_for(Isa isa);

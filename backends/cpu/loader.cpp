@@ -4,12 +4,16 @@
 #include <llvm/ExecutionEngine/Orc/Core.h>
 #include <llvm/ExecutionEngine/Orc/ExecutorProcessControl.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+#if __has_include(<llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>)
+#include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
+#endif
 #if __has_include(<llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>)
 #include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
 #endif
 
 #include <atomic>
 
+#include "backends/cpu/maths_library.hpp"
 #include "ir/fail.hpp"
 #include "ir/per_thread.hpp"
 
@@ -17,6 +21,20 @@ namespace weft::backends::cpu {
 namespace {
 
 namespace orc = llvm::orc;
+
+/// Gives kernels the maths library's symbols, and no others.
+class MathsSymbols final : public orc::DefinitionGenerator {
+  llvm::Error tryToGenerate(orc::LookupState& /*state*/, orc::LookupKind /*kind*/, orc::JITDylib& library,
+                            orc::JITDylibLookupFlags /*flags*/, const orc::SymbolLookupSet& wanted) override {
+    orc::SymbolMap found;
+    for (const auto& [name, flags] : wanted) {
+      if (void* address = library_address(*name)) {
+        found[name] = {orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
+      }
+    }
+    return library.define(orc::absoluteSymbols(std::move(found)));
+  }
+};
 
 struct Linker {
   Linker() {
@@ -38,6 +56,7 @@ void unload(orc::JITDylib& library) { llvm::consumeError(immortal<Linker>().sess
 LoadedCode::LoadedCode(std::span<const std::byte> object)
     : library_(immortal<Linker>().session.createBareJITDylib(std::to_string(immortal<Linker>().libraries++))) {
   auto& linker = immortal<Linker>();
+  library_.addGenerator(std::make_unique<MathsSymbols>());
   const llvm::StringRef bytes(reinterpret_cast<const char*>(object.data()), object.size());
   llvm::Error error = linker.layer.add(library_, llvm::MemoryBuffer::getMemBufferCopy(bytes));
   if (!error) {

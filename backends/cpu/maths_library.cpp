@@ -1,0 +1,94 @@
+// Names and finds SLEEF's vector functions, and covers their gaps with the C library's long double ones.
+#include "backends/cpu/maths_library.hpp"
+
+#include <dlfcn.h>
+#include <sleef.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "ir/fail.hpp"
+
+namespace weft::backends::cpu {
+namespace {
+
+using ir::Op;
+using Wide = long double;
+
+template <auto is_trusted, auto exact>
+void repair(double* results, const double* a, const double* b, std::int64_t lanes) {
+  for (std::int64_t i = 0; i < lanes; ++i) {
+    if (!is_trusted(a[i], b[i], results[i])) results[i] = static_cast<double>(exact(a[i], b[i]));
+  }
+}
+
+constexpr auto never = [](double, double, double) { return false; };
+/// SLEEF overflows on the way to some large results.
+constexpr auto if_finite = [](double, double, double result) { return std::isfinite(result); };
+/// Its error in lgamma is absolute, and so too large near the zeros.
+constexpr auto if_finite_and_large = [](double, double, double result) {
+  return std::isfinite(result) && std::abs(result) > 1;
+};
+
+template <Wide (*function)(Wide)>
+constexpr auto unary = [](Wide a, Wide) { return function(a); };
+
+/// `std::lgamma` writes the sign to a global.
+Wide log_gamma(Wide x) {
+  int sign = 0;
+  return lgammal_r(x, &sign);
+}
+
+struct Gap {
+  Op op;
+  Repair* repair;
+  bool is_total = false;
+
+  std::string symbol() const { return fmt::format("weft_repair_{}", info(op).name); }
+};
+
+constexpr std::array gaps{
+    Gap{Op::log1p, repair<if_finite, unary<std::log1p>>},
+    Gap{Op::sinh, repair<if_finite, unary<std::sinh>>},
+    Gap{Op::cosh, repair<if_finite, unary<std::cosh>>},
+    Gap{Op::asinh, repair<if_finite, unary<std::asinh>>},
+    Gap{Op::acosh, repair<if_finite, unary<std::acosh>>},
+    Gap{Op::lgamma, repair<if_finite_and_large, unary<log_gamma>>},
+    // SLEEF's erfc is only within 1.5 ULP, and its fmod fails on the large quotients that are all it would be used for.
+    Gap{Op::erfc, repair<never, unary<std::erfc>>, true},
+    Gap{Op::fmod, repair<never, [](Wide a, Wide b) { return std::fmod(a, b); }>, true},
+};
+
+/// The SLEEF that weft is linked to, and not another that the host may hold.
+void* open_sleef() {
+  Dl_info library;
+  ensure(dladdr(reinterpret_cast<void*>(&Sleef_sin_u10), &library) != 0, "SLEEF is loaded");
+  return dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+}  // namespace
+
+LibraryFunction library_function(Op op, const Machine& machine) {
+  LibraryFunction function;
+  const auto* gap = std::ranges::find(gaps, op, &Gap::op);
+  if (gap != gaps.end()) function.repair = gap->symbol();
+  if (gap == gaps.end() || !gap->is_total) {
+    function.vector = fmt::format("Sleef_{}d{}_{}{}", info(op).name, machine.vector_bytes / sizeof(double),
+                                  op == Op::hypot ? "u05" : "u10", machine.sleef_name);
+  }
+  return function;
+}
+
+void* library_address(std::string_view symbol) {
+  const auto* gap = std::ranges::find(gaps, symbol, &Gap::symbol);
+  if (gap != gaps.end()) return reinterpret_cast<void*>(gap->repair);
+  static void* const sleef = open_sleef();
+  return symbol.starts_with("Sleef_") ? dlsym(sleef, std::string(symbol).c_str()) : nullptr;
+}
+
+std::string library_version() {
+  return fmt::format("SLEEF {}.{}.{}", SLEEF_VERSION_MAJOR, SLEEF_VERSION_MINOR, SLEEF_VERSION_PATCHLEVEL);
+}
+
+}  // namespace weft::backends::cpu
