@@ -3,6 +3,9 @@ weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   array.cpp
   checks.cpp
   complex.cpp
+  complex_algebraic.cpp
+  complex_exponential.cpp
+  complex_logarithmic.cpp
   complex_maths.cpp
   composites.cpp
   elementwise.cpp
