@@ -8,6 +8,12 @@ weft_layer(weft_ir SOURCES
   hash.cpp
   integers.cpp
   maths.cpp
+  maths/exponential.cpp
+  maths/gamma.cpp
+  maths/logarithm.cpp
+  maths/method.cpp
+  maths/powers.cpp
+  maths/trigonometric.cpp
   program.cpp
   reducer.cpp
   shape.cpp

@@ -13,9 +13,9 @@ file(GLOB test_files CONFIGURE_DEPENDS *_test.cpp)
 set(oracle_files oracle/arrays.cpp oracle/functions.cpp oracle/reductions.cpp oracle/random.cpp)
 add_executable(weft_tests main.cpp support.cpp ${oracle_files} oracle/trial.cpp oracle/trial_steps.cpp ${test_files})
 target_include_directories(weft_tests PRIVATE .)
-target_link_libraries(weft_tests PRIVATE weft weft_test_options Threads::Threads)
+target_link_libraries(weft_tests PRIVATE weft weft_ulp weft_test_options Threads::Threads)
 # These loop over millions of elements.
-set_source_files_properties(support.cpp ${oracle_files} maths_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(support.cpp ${oracle_files} PROPERTIES COMPILE_OPTIONS -O1)
 
 add_executable(weft_probe probe.cpp)
 target_link_libraries(weft_probe PRIVATE weft weft_test_options)
@@ -45,6 +45,15 @@ endif()
 add_executable(weft_ir_tests ir/program_test.cpp)
 target_link_libraries(weft_ir_tests PRIVATE weft_ir weft_test_options)
 add_test(NAME ir COMMAND weft_ir_tests)
+
+# Only this test links another processor's code generator.
+if(AArch64 IN_LIST LLVM_TARGETS_TO_BUILD)
+  llvm_map_components_to_libnames(aarch64_libraries aarch64codegen aarch64desc aarch64info)
+  add_executable(weft_neon_tests ir/neon_test.cpp)
+  target_include_directories(weft_neon_tests SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+  target_link_libraries(weft_neon_tests PRIVATE weft_ir weft_backends weft_cuda weft_test_options ${aarch64_libraries})
+  add_test(NAME neon COMMAND weft_neon_tests)
+endif()
 
 add_subdirectory(compile_errors)
 

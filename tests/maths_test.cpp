@@ -1,139 +1,132 @@
-// exp, log, tanh and erf: their error against long double, and their special values.
+// The real maths functions: their error against long double in each dtype, tier and instruction set.
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cmath>
-#include <cstdint>
 #include <limits>
-#include <numbers>
-#include <random>
 #include <string>
-#include <type_traits>
 #include <vector>
 
-#include "../tools/ulp.hpp"
+#include "measure.hpp"
 #include "support.hpp"
 
 namespace {
 
 using test::inf;
+using weft::Accuracy, weft::DType, weft::Expr, weft::Tensor, weft::f32, weft::f64;
 
-struct Function {
-  const char* name;
-  weft::Expr (*formula)(const weft::Expr&);
-  long double (*exact)(long double);
-};
-
-constexpr std::array<Function, 4> functions{{{"exp", weft::exp, std::exp},
-                                             {"log", weft::log, std::log},
-                                             {"tanh", weft::tanh, std::tanh},
-                                             {"erf", weft::erf, std::erf}}};
-
-/// Runs `check` on the device under test: on the CPU, with each instruction set it has, since only some fuse FMAs.
-void on_each_target(const auto& check) {
-  if (!test::on_cpu()) return check();
-  struct Restore {
-    weft::Isa isa = weft::isa();
-    ~Restore() { weft::set_isa(isa); }
-  } const restore;
-  using enum weft::Isa;
-  for (const weft::Isa isa : {native, sse2, sse4, avx, avx2, avx512}) {
-    if (ERROR_OF(weft::set_isa(isa)) != "no error") continue;
-    CAPTURE(isa);
-    check();
+/// The samples are evaluated together, so that they can share kernels.
+void check_bounds(const std::vector<ulp::Sample>& samples, DType dtype, Accuracy tier) {
+  const weft::AccuracyScope scope(tier);
+  std::vector<Expr> formulas;
+  for (const ulp::Sample& sample : samples) formulas.push_back(sample.formula());
+  const std::vector<Tensor> results = eval(formulas);
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const ulp::Worst worst = samples[i].worst(results[i]);
+    // NVIDIA's functions, and the host's that stand in for them, are looser than weft's: lgamma has 6 ULP or worse.
+    const bool is_foreign = !test::on_cpu() && (dtype == f64 || (dtype == f32 && tier != Accuracy::precise));
+    const double bound = samples[i].function().bound(dtype, tier);
+    INFO(ulp::name_of(tier), " ", samples[i].describe(worst), " with instruction set ", weft::isa());
+    CHECK(worst.error <= (is_foreign && bound > 0 ? std::max(bound, 8.0) : bound));
   }
 }
 
-template <class Real>
-std::vector<Real> evaluate(weft::Expr (*formula)(const weft::Expr&), const std::vector<Real>& x) {
-  return formula(weft::asarray(x, test::device())).template to_vector<Real>();
+void on_each_target(const std::function<void()>& check) { ulp::for_each_isa(test::device(), check); }
+
+/// pow(x, n) for each exponent that is compiled in.
+std::vector<ulp::Function> constant_powers() {
+  std::vector<double> exponents{-0.5, 0.5};
+  for (int n = -8; n <= 8; ++n) exponents.push_back(n);
+  std::vector<ulp::Function> powers;
+  for (const double n : exponents) {
+    powers.push_back({"pow", 1, [n](const Expr& x, const Expr&) { return pow(x, n); },
+                      [n](ulp::Exact x, ulp::Exact) { return std::pow(x, ulp::Exact{n}); }});
+  }
+  return powers;
 }
 
-/// Both signs of each of `centres`, and the values next to them.
-template <class Real>
-void add_neighbourhoods(std::vector<Real>& x, const std::vector<double>& centres) {
-  for (const double centre : centres) {
-    for (const Real direction : {Real(0), Real(inf)}) {
-      auto value = static_cast<Real>(centre);
-      for (int step = 0; step < 8; ++step, value = std::nextafter(value, direction)) x.insert(x.end(), {value, -value});
-    }
+std::vector<ulp::Sample> seeded_samples(const std::vector<ulp::Function>& functions, DType dtype) {
+  std::vector<ulp::Sample> samples;
+  for (const ulp::Function& function : functions) {
+    samples.push_back(ulp::Sample::seeded(function, dtype, test::emulated() ? 1024 : 8192, test::device()));
   }
-}
-
-/// Any bit patterns, values of each ordinary magnitude, subnormals, and the places where an algorithm changes course.
-template <class Real>
-std::vector<Real> arguments() {
-  using Limits = std::numeric_limits<Real>;
-  using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
-  using std::numbers::ln2, std::numbers::sqrt2;
-  std::mt19937_64 engine(7);
-  std::uniform_real_distribution<Real> uniform(-1, 1);
-  std::vector<Real> x;
-  for (int i = 0; i < (test::emulated() ? 100 : 2000); ++i) {
-    x.push_back(std::bit_cast<Real>(static_cast<Bits>(engine())));
-    x.push_back(std::ldexp(uniform(engine) * Limits::min(), -i % Limits::digits));
-    x.push_back(1 + std::ldexp(uniform(engine), -i % Limits::digits));
-    for (int exponent = -6; exponent <= 10; exponent += 2) x.push_back(std::ldexp(uniform(engine), exponent));
-    // Where the result of exp is subnormal.
-    x.push_back(std::log(Limits::min()) - std::abs(uniform(engine)) * Limits::digits * Real(ln2));
-  }
-  add_neighbourhoods(x, {0, Limits::min(), Limits::max(), 1, sqrt2, sqrt2 / 2, ln2, ln2 / 4, 4, 6, 10, 20});
-  add_neighbourhoods(x, {std::log(Limits::max()), -std::log(Limits::min()), -std::log(Limits::denorm_min()) + ln2,
-                         2 * ln2 * (Limits::max_exponent - 1)});
-  return x;
+  return samples;
 }
 
 }  // namespace
 
 TEST_CASE("the error in ULP is measured at the exact value") {
-  CHECK(ulp_error(1.0F, 1 + 0x1p-22) == 2);
-  CHECK(ulp_error(1.0F, 1 - 0x1p-22) == 4);
-  CHECK(ulp_error(0.0F, 0x1p-148) == 2);
-  CHECK(ulp_error(std::numeric_limits<float>::max(), 1e300) == 1);
-  CHECK(ulp_error(0.0F, -0.0) == inf);
-  CHECK(ulp_error(0.0F, test::nan) == inf);
+  CHECK(ulp::error(f32, 1, 1 + 0x1p-22) == 2);
+  CHECK(ulp::error(f32, 1, 1 - 0x1p-22) == 4);
+  CHECK(ulp::error(f32, 0, 0x1p-148) == 2);
+  CHECK(ulp::error(f32, std::numeric_limits<float>::max(), 1e300) == 1);
+  CHECK(ulp::error(f32, 0.0, -0.0) == inf);
+  CHECK(ulp::error(f32, 0, test::nan) == inf);
+  CHECK(ulp::error(f32, 0, -0x1p-22, 1) == 2);
+  CHECK(ulp::error(f64, 1, 1 + 0x1p-53L) == 0.5);
+  CHECK(ulp::error(weft::f16, inf, 65472) == 2);
+  CHECK(ulp::error(weft::bf16, 256, 258) == 1);
 }
 
-TEST_CASE_TEMPLATE("elementary functions are within 4 ULP over the whole range", Real, float, double) {
-  const std::vector<Real> x = arguments<Real>();
-  for (const Function& function : functions) {
-    std::vector<long double> exact(x.size());
-    std::ranges::transform(x, exact.begin(), function.exact);
-    on_each_target([&] {
-      std::vector<double> errors(x.size());
-      std::ranges::transform(evaluate(function.formula, x), exact, errors.begin(), ulp_error<Real, long double>);
-      const auto worst = std::ranges::max_element(errors);
-      INFO(std::string(function.name), "(", test::show(weft::dtype_of<Real>, x[worst - errors.begin()]), ")");
-      CHECK(*worst <= 4);
-    });
+TEST_CASE("f32 and f64 functions keep the bound of each tier over the whole range") {
+  for (const DType dtype : {f32, f64}) {
+    const std::vector<ulp::Sample> samples = seeded_samples(ulp::functions(), dtype);
+    for (const Accuracy tier : ulp::tiers) on_each_target([&] { check_bounds(samples, dtype, tier); });
+  }
+}
+
+// They are computed in f32, which the test above covers for each instruction set.
+TEST_CASE("f16 and bf16 functions are within 1 ULP for every value") {
+  for (const DType dtype : {weft::f16, weft::bf16}) {
+    std::vector<ulp::Sample> samples;
+    for (const ulp::Function& function : ulp::functions()) {
+      samples.push_back(test::emulated() ? ulp::Sample::seeded(function, dtype, 1024, test::device())
+                                         : ulp::Sample::every_half(function, dtype, test::device()));
+    }
+    for (const Accuracy tier : ulp::tiers) check_bounds(samples, dtype, tier);
+  }
+}
+
+TEST_CASE("constant exponents keep the bounds and special values of pow") {
+  const std::vector<ulp::Function> powers = constant_powers();
+  for (const DType dtype : {f32, f64}) {
+    const std::vector<ulp::Sample> samples = seeded_samples(powers, dtype);
+    for (const Accuracy tier : ulp::tiers) check_bounds(samples, dtype, tier);
+    const Tensor x = test::noise(dtype, {100});
+    CHECK(test::identical(pow(x, 2), x * x));
+    CHECK(source(pow(x, 2), weft::Language::ir).find("multiply_add") == std::string::npos);
   }
 }
 
 TEST_CASE_TEMPLATE("tanh and erf are odd, and never exceed 1", Real, float, double) {
-  const std::vector<Real> x = weft::arange(0, 24, test::emulated() ? 1e-2 : 1e-3).to_vector<Real>();
-  const std::vector<Real> minus_x = (-weft::asarray(x)).template to_vector<Real>();
-  on_each_target([&] {
-    for (const auto formula : {weft::tanh, weft::erf}) {
-      const std::vector<Real> y = evaluate(formula, x);
-      CHECK(std::ranges::max(y) == 1);
-      CHECK(std::ranges::equal(evaluate(formula, minus_x), y, [](Real a, Real b) { return a == -b; }));
-    }
-  });
+  const Tensor x = weft::arange(0, 24, test::emulated() ? 1e-2 : 1e-3, weft::dtype_of<Real>, test::device());
+  const Tensor minus_x = -x;
+  for (const Accuracy tier : ulp::tiers) {
+    const weft::AccuracyScope scope(tier);
+    on_each_target([&] {
+      for (const auto function : {weft::tanh, weft::erf}) {
+        const std::vector<Real> y = function(x).template to_vector<Real>();
+        CHECK(std::ranges::max(y) == 1);
+        CHECK(std::ranges::equal(function(minus_x).template to_vector<Real>(), y,
+                                 [](Real a, Real b) { return a == -b; }));
+      }
+    });
+  }
 }
 
-TEST_CASE("elementary functions give C's special values") {
-  on_each_target([] {
-    for (const weft::DType dtype : {weft::f32, weft::f64}) {
-      const auto of = [&](auto formula, const std::vector<test::Number>& x) {
-        return test::show(formula(test::tensor(dtype, x)));
-      };
-      const std::string name(to_string(dtype));
-      const std::vector<test::Number> special{0.0, -0.0, inf, -inf, test::nan, -test::nan, 1e30, -1e30};
-      CHECK(of(weft::exp, special) == name + " [1, 1, inf, 0, nan, nan, inf, 0]");
-      CHECK(of(weft::tanh, special) == name + " [0, -0, 1, -1, nan, nan, 1, -1]");
-      CHECK(of(weft::erf, special) == name + " [0, -0, 1, -1, nan, nan, 1, -1]");
-      CHECK(of(weft::log, {0.0, -0.0, inf, -inf, test::nan, 1, -1, -1e-40}) ==
-            name + " [-inf, -inf, inf, nan, nan, 0, nan, nan]");
-    }
-  });
+TEST_CASE("a lane's result depends neither on its neighbours nor on the layout") {
+  // Some of these take a rare branch, or need the library's result repaired.
+  const Tensor x = test::tensor(f64, {0.3, 1e22, -2.5, 710.2, 0, 1.7, -1e300, 5e-324, 2.2});
+  const auto formula = [](const Expr& a) { return sin(a) + 1 / sinh(a) + 1 / lgamma(a) + fmod(a, 0.7); };
+  for (const Accuracy tier : {Accuracy::precise, Accuracy::standard}) {
+    const weft::AccuracyScope scope(tier);
+    const Tensor together = formula(x);
+    for (std::int64_t i = 0; i < x.size(); ++i) CHECK(test::show(formula(x(i))) == test::show(together(i)));
+  }
+}
+
+TEST_CASE("sin and cos of one argument share their reduction") {
+  if (!test::on_cpu()) return;
+  const Tensor x = test::noise(f32, {1});
+  const Tensor y = test::noise(f32, {1}, 1);
+  const auto length = [](const Expr& formula) { return std::ranges::count(source(formula, weft::Language::ir), '\n'); };
+  CHECK(length(sin(x) + cos(x)) + 15 < length(sin(x) + cos(y)));
 }

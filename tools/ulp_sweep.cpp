@@ -1,104 +1,127 @@
-// weft_ulp_sweep: the worst error of exp, log, tanh and erf, over every f32 and a large sample of f64.
-// WEFT_ISA=sse2 measures them without FMA, and `--device cuda` measures NVIDIA's.
+// weft_ulp_sweep: prints the tables of docs/accuracy.md, and fails if a function breaks its bound.
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
-#include <cstdint>
 #include <cstdio>
-#include <random>
-#include <string_view>
-#include <vector>
+#include <limits>
+#include <string>
 
-#include <weft/weft.hpp>
-
-#include "ulp.hpp"
+#include "measure.hpp"
 
 namespace {
 
-constexpr double promised_ulp = 4;
-constexpr std::uint64_t chunk = 1 << 16;
+using weft::Accuracy, weft::Expr, weft::Tensor;
 
-struct Function {
-  std::string_view name;
-  weft::Expr (*formula)(const weft::Expr&);
-  double (*exact_f32)(double);
-  long double (*exact_f64)(long double);
-  /// Where its f64 results are most varied.
-  double low, high;
-  bool bounded_by_one;
+constexpr const char* usage = R"(usage: weft_ulp_sweep [--device NAME] [--samples COUNT | --exhaustive] [FUNCTION...]
+  --samples     operands for each of f32 and f64 (100000); every tier and instruction set is measured
+  --exhaustive  all 2^32 values of f32 for functions of one operand, under WEFT_ACCURACY and WEFT_ISA
+)";
+
+struct Options {
+  weft::Device device;
+  std::size_t samples = 100'000;
+  bool exhaustive = false;
+  std::vector<ulp::Function> functions;
 };
 
-constexpr std::array<Function, 4> functions{{
-    {"exp", weft::exp, std::exp, std::exp, -746, 710, false},
-    {"log", weft::log, std::log, std::log, 0, 4, false},
-    {"tanh", weft::tanh, std::tanh, std::tanh, -20, 20, true},
-    {"erf", weft::erf, std::erf, std::erf, -6.5, 6.5, true},
-}};
-
-/// Prints the worst error among `count` arguments `argument(i)`, and says whether the function keeps its promises.
-template <class Real>
-bool sweep(const Function& function, const weft::Device& device, std::uint64_t count, auto exact, auto argument) {
-  double worst = 0;
-  Real worst_at = 0;
-  Real largest = 0;
-  std::vector<Real> x(chunk);
-  for (std::uint64_t first = 0; first < count; first += chunk) {
-    for (std::uint64_t i = 0; i < chunk; ++i) x[i] = argument(first + i);
-    const std::vector<Real> y = function.formula(weft::asarray(x, device)).template to_vector<Real>();
-    for (std::uint64_t i = 0; i < chunk; ++i) {
-      largest = std::max(largest, std::abs(y[i]));
-      if (const double error = ulp_error(y[i], exact(x[i])); error > worst) {
-        worst = error;
-        worst_at = x[i];
-      }
+Options parse(std::span<char*> words) {
+  Options options;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string_view word = words[i];
+    const bool has_value = i + 1 < words.size();
+    if (word == "--exhaustive") {
+      options.exhaustive = true;
+    } else if (word == "--device" && has_value) {
+      options.device = weft::parse_device(words[++i]);
+    } else if (word == "--samples" && has_value) {
+      options.samples = std::stoul(words[++i]);
+    } else {
+      options.functions.push_back(ulp::function_named(word));
     }
   }
-  const bool in_range = !function.bounded_by_one || largest <= 1;
-  fmt::print("{:4} {}: {:.2f} ULP at {}, the worst of {} arguments{}\n", function.name, to_string(weft::dtype_of<Real>),
-             worst, worst_at, count, in_range ? "" : "; some results exceed 1");
-  std::fflush(stdout);
-  return worst <= promised_ulp && in_range;
+  if (options.functions.empty()) options.functions = ulp::functions();
+  return options;
 }
 
-bool sweep_f32(const Function& function, const weft::Device& device) {
-  return sweep<float>(function, device, std::uint64_t{1} << 32, function.exact_f32,
-                      [](std::uint64_t i) { return std::bit_cast<float>(static_cast<std::uint32_t>(i)); });
+/// Rounded up, so that a table never shows less than was found.
+std::string cell(double error) {
+  return error < 10 ? fmt::format("{:.2f}", std::ceil(100 * error) / 100) : fmt::format("{:.0f}", std::ceil(error));
 }
 
-/// One argument in eight is any bit pattern. The rest fill the varied range, and that range shrunk by up to 2^12.
-bool sweep_f64(const Function& function, const weft::Device& device) {
-  std::mt19937_64 engine(1);
-  std::uniform_real_distribution<double> varied(function.low, function.high);
-  return sweep<double>(function, device, 1 << 26, function.exact_f64, [&](std::uint64_t i) {
-    const int shrink = 2 * static_cast<int>(i % 8);
-    return shrink > 12 ? std::bit_cast<double>(engine()) : std::ldexp(varied(engine), -shrink);
-  });
+/// Prints one row of the table, and says whether the function keeps its bounds.
+bool sample(const ulp::Function& function, const Options& options) {
+  bool kept = true;
+  std::string row = fmt::format("| `{}` |", function.name);
+  for (const weft::DType dtype : ulp::dtypes) {
+    const bool is_half = size_of(dtype) == 2;
+    const ulp::Sample sample = is_half ? ulp::Sample::every_half(function, dtype, options.device)
+                                       : ulp::Sample::seeded(function, dtype, options.samples, options.device);
+    for (const Accuracy tier : ulp::tiers) {
+      const weft::AccuracyScope scope(tier);
+      ulp::Worst worst;
+      ulp::for_each_isa(options.device, [&] {
+        worst = std::ranges::max(worst, sample.worst(sample.formula()), {}, &ulp::Worst::error);
+      });
+      row += fmt::format(" {} {}", cell(worst.error), tier == ulp::tiers.back() ? '|' : '/');
+      if (worst.error <= function.bound(dtype, tier)) continue;
+      fmt::print(stderr, "{} {}\n", ulp::name_of(tier), sample.describe(worst));
+      kept = false;
+    }
+  }
+  fmt::print("{}\n", row);
+  return kept;
+}
+
+/// `ulp::error` as a formula. Its reference is weft's own standard f64, which `sample` checks against long double.
+Expr error_on_device(const ulp::Function& function, const Expr& x) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  const auto in_tier = [&](Accuracy tier, const Expr& operand) {
+    const weft::AccuracyScope scope(tier);
+    return clip(function.formula(operand, operand).astype(weft::f64), -0x1p128, 0x1p128);
+  };
+  const Expr wide = x.astype(weft::f64);
+  const Expr result = in_tier(weft::accuracy(), x);
+  const Expr exact = in_tier(Accuracy::standard, wide);
+  const Expr size = function.floor == ulp::Floor::operand ? maximum(abs(exact), abs(wide)) : abs(exact);
+  const Expr exponent = bitcast(clip(size, 0x1p-126, 0x1p127), weft::i64) & std::bit_cast<std::int64_t>(infinity);
+  const Expr error = abs(result - exact) * 0x1p23 / bitcast(exponent, weft::f64);
+  const Expr disagree = isnan(error) | (signbit(result) != signbit(exact));
+  return where(isnan(result) & isnan(exact), 0, where(disagree, infinity, error));
+}
+
+bool exhaust(const ulp::Function& function, const Options& options) {
+  if (function.arity != 1) return true;
+  constexpr std::int64_t chunk = 1 << 20;
+  const Tensor offsets = weft::arange(chunk, weft::u32, options.device);
+  ulp::Worst worst;
+  for (std::int64_t first = 0; first < std::int64_t{1} << 32; first += chunk) {
+    const Expr errors = error_on_device(function, bitcast(offsets + first, weft::f32));
+    if (const auto error = max(errors).item<double>(); error > worst.error) {
+      worst = {error, std::bit_cast<float>(static_cast<std::uint32_t>(first + argmax(errors).item<std::int64_t>()))};
+    }
+  }
+  fmt::print("| `{}` | {} | {} |\n", function.name, cell(worst.error), static_cast<float>(worst.a));
+  return worst.error <= function.bound(weft::f32, weft::accuracy());
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  std::vector<std::string_view> names(argv + 1, argv + argc);
-  weft::Device device;
-  if (names.size() >= 2 && names[0] == "--device") {
-    device = weft::parse_device(names[1]);
-    names.erase(names.begin(), names.begin() + 2);
-  }
-  if (!std::ranges::all_of(names, [](auto name) { return std::ranges::count(functions, name, &Function::name); })) {
-    fmt::print(stderr, "usage: weft_ulp_sweep [--device cpu|cuda] [exp] [log] [tanh] [erf]\n");
-    return 2;
-  }
+  const Options options = parse({argv + 1, argv + argc});
+  std::puts(options.exhaustive ? "| Function | Worst | At |\n|---|---|---|"
+                               : "| Function | f16 | bf16 | f32 | f64 |\n|---|---|---|---|---|");
   bool kept = true;
-  for (const Function& function : functions) {
-    if (!names.empty() && std::ranges::count(names, function.name) == 0) continue;
-    kept &= sweep_f32(function, device);
-    kept &= sweep_f64(function, device);
+  for (const ulp::Function& function : options.functions) {
+    kept &= options.exhaustive ? exhaust(function, options) : sample(function, options);
+    std::fflush(stdout);
   }
   return kept ? 0 : 1;
 } catch (const weft::Error& error) {
   fmt::print(stderr, "weft_ulp_sweep: {}\n", error.what());
   return 1;
+} catch (const std::logic_error& error) {
+  fmt::print(stderr, "weft_ulp_sweep: {}\n{}", error.what(), usage);
+  return 2;
 }

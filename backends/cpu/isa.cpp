@@ -40,6 +40,8 @@ constexpr std::array<IsaInfo, backends::cpu::isa_count> isa_table{{
     {"avx512", "x86-64-v4", {"avx512vl", "avx512bw", "avx512dq"}, 64, "avx512f", modern},
 }};
 
+constexpr IsaInfo neon{"neon", "generic", {}, 16, "advsimd", modern};
+
 const IsaInfo& info(Isa isa) { return isa_table[static_cast<std::size_t>(isa)]; }
 
 struct Host {
@@ -92,10 +94,13 @@ backends::cpu::Machine backends::cpu::machine_for(Isa isa) {
     features.push_back((feature.getValue() ? "+" : "-") + feature.getKey().str());
   }
   std::ranges::sort(features);
-  // Of the other 64-bit processors, all have NEON's width and abilities or better.
-  IsaInfo best{"", "", {}, 16, "advsimd", modern};
+  IsaInfo best = neon;
   for (const IsaInfo& each : std::span(isa_table).subspan(1)) best = host_has(each) ? each : best;
   return machine(best, llvm::sys::getHostCPUName(), llvm::join(features, ","));
+}
+
+backends::cpu::Machine backends::cpu::neon_machine(const std::string& triple) {
+  return {triple, std::string(neon.cpu), "+neon", neon.vector_bytes, neon.capabilities, neon.sleef_name};
 }
 
 }  // namespace weft

@@ -24,5 +24,7 @@ struct Machine {
 };
 
 Machine machine_for(Isa isa);
+/// Any AArch64 processor, whatever the host is.
+Machine neon_machine(const std::string& triple);
 
 }  // namespace weft::backends::cpu

@@ -26,13 +26,19 @@ void repair(double* results, const double* a, const double* b, std::int64_t lane
 constexpr auto never = [](double, double, double) { return false; };
 /// SLEEF overflows on the way to some large results.
 constexpr auto if_finite = [](double, double, double result) { return std::isfinite(result); };
-/// Its error in lgamma is absolute, and so too large near the zeros.
-constexpr auto if_finite_and_large = [](double, double, double result) {
-  return std::isfinite(result) && std::abs(result) > 1;
+/// Near the subnormals it may also lose a bit, or the sign.
+constexpr auto if_ordinary = [](double, double, double result) {
+  return std::isfinite(result) && std::abs(result) > 0x1p-960;
+};
+/// Its error in lgamma of a negative number is absolute, and so too large near the zeros.
+constexpr auto if_clear_of_zeros = [](double x, double, double result) {
+  return std::isfinite(result) && (x > -2 || std::abs(result) > 0.25);
 };
 
 template <Wide (*function)(Wide)>
 constexpr auto unary = [](Wide a, Wide) { return function(a); };
+template <Wide (*function)(Wide, Wide)>
+constexpr auto binary = function;
 
 /// `std::lgamma` writes the sign to a global.
 Wide log_gamma(Wide x) {
@@ -49,15 +55,19 @@ struct Gap {
 };
 
 constexpr std::array gaps{
-    Gap{Op::log1p, repair<if_finite, unary<std::log1p>>},
+    Gap{Op::exp, repair<if_finite, unary<std::exp>>},
+    Gap{Op::tan, repair<if_ordinary, unary<std::tan>>},
+    Gap{Op::log1p, repair<if_ordinary, unary<std::log1p>>},
     Gap{Op::sinh, repair<if_finite, unary<std::sinh>>},
     Gap{Op::cosh, repair<if_finite, unary<std::cosh>>},
-    Gap{Op::asinh, repair<if_finite, unary<std::asinh>>},
+    Gap{Op::asinh, repair<if_ordinary, unary<std::asinh>>},
     Gap{Op::acosh, repair<if_finite, unary<std::acosh>>},
-    Gap{Op::lgamma, repair<if_finite_and_large, unary<log_gamma>>},
+    Gap{Op::lgamma, repair<if_clear_of_zeros, unary<log_gamma>>},
+    Gap{Op::atan2, repair<if_ordinary, binary<std::atan2>>},
+    Gap{Op::hypot, repair<if_ordinary, binary<std::hypot>>},
     // SLEEF's erfc is only within 1.5 ULP, and its fmod fails on the large quotients that are all it would be used for.
     Gap{Op::erfc, repair<never, unary<std::erfc>>, true},
-    Gap{Op::fmod, repair<never, [](Wide a, Wide b) { return std::fmod(a, b); }>, true},
+    Gap{Op::fmod, repair<never, binary<std::fmod>>, true},
 };
 
 /// The SLEEF that weft is linked to, and not another that the host may hold.
