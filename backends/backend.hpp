@@ -1,6 +1,7 @@
 // The device interface: all that the compiler and the DSL know about a CPU or a GPU.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -12,6 +13,7 @@
 
 #include "ir/fail.hpp"
 #include "ir/features.hpp"
+#include "ir/graph.hpp"
 #include "ir/program.hpp"
 
 namespace weft::backends {
@@ -62,11 +64,34 @@ struct Gemm {
   MatrixLayout a, b, c;
 };
 
+/// A library call other than a product. Its operands and its result are row-major, and none is empty.
+struct Routine {
+  ir::Node node;
+  std::vector<ir::Node> operands;
+};
+
 /// A library call whose descriptors and algorithm are already chosen. It may run on several threads at once.
-class Product {
+class Call {
  public:
-  virtual ~Product() = default;
-  virtual void run(const std::byte* a, const std::byte* b, std::byte* c, Stream stream) const = 0;
+  virtual ~Call() = default;
+  /// Takes the addresses of the operands, and then of the result.
+  virtual void run(std::span<const ir::Bits> buffers, Stream stream) const = 0;
+};
+
+/// A, B and C.
+inline std::array<std::byte*, 3> matrices_in(std::span<const ir::Bits> buffers) {
+  return {reinterpret_cast<std::byte*>(buffers[0]), reinterpret_cast<std::byte*>(buffers[1]),
+          reinterpret_cast<std::byte*>(buffers[2])};
+}
+
+/// What a kernel leaves when it meets a bad index. The extent is 0 until one does.
+struct IndexFault {
+  std::int64_t index = 0;
+  std::int64_t extent = 0;
+
+  void throw_if_set() const {
+    if (extent != 0) fail("index: {} is out of range for an axis of extent {}", index, extent);
+  }
 };
 
 /// Memory on some device.
@@ -90,7 +115,13 @@ class Backend {
   virtual Binary compile(const ir::Program& program) const = 0;
   /// Runs no compiler. `binary` came from `compile(program)`, perhaps in another process.
   virtual std::unique_ptr<Executable> load(const ir::Program& program, std::span<const std::byte> binary) = 0;
-  virtual std::unique_ptr<Product> prepare(const Gemm& gemm) = 0;
+  virtual std::unique_ptr<Call> prepare(const Gemm& gemm) = 0;
+  virtual std::unique_ptr<Call> prepare(const Routine& routine) = 0;
+
+  /// On the device, for the launch that this thread is about to make.
+  virtual IndexFault* fault_record(Stream stream) = 0;
+  /// Follows that launch. A fault is thrown here, or else by the next call that waits for the stream.
+  virtual void watch_for_fault(Stream stream) = 0;
 
   /// `bytes` is not 0. Throws if there is no memory even after the pools are emptied.
   virtual std::byte* allocate(std::size_t bytes, Stream stream) = 0;

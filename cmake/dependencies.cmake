@@ -1,6 +1,7 @@
 # Finds what the library is built on.
 
 find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_path(WEFT_XXHASH_INCLUDE xxhash.h REQUIRED)
 find_path(WEFT_SLEEF_INCLUDE sleef.h REQUIRED)
@@ -17,7 +18,7 @@ if(NOT LLVM_FOUND)
 endif()
 llvm_map_components_to_libnames(WEFT_LLVM_LIBRARIES orcjit nativecodegen)
 
-# Debian's default OpenBLAS has a thread pool of its own, which would fight weft's. Its OpenMP build shares ours.
+# Debian's default OpenBLAS has a thread pool of its own, which would fight weft's. Its OpenMP build can be told, for one thread, to use no others.
 list(PREPEND CMAKE_LIBRARY_PATH /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/openblas-openmp)
 find_package(BLAS REQUIRED)
 find_path(WEFT_CBLAS_INCLUDE cblas.h REQUIRED HINTS /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}/openblas-openmp

@@ -1,6 +1,7 @@
 weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   accuracy.cpp
   array.cpp
+  axes.cpp
   checks.cpp
   complex.cpp
   complex_algebraic.cpp
@@ -13,11 +14,19 @@ weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   expr.cpp
   factories.cpp
   functions.cpp
+  indexing.cpp
   jit.cpp
+  joins.cpp
   matmul.cpp
+  normalise.cpp
   overlap.cpp
+  primitives.cpp
+  random.cpp
   recording.cpp
+  reduce.cpp
   reductions.cpp
+  scans.cpp
+  sorting.cpp
   tensor.cpp
   term.cpp
   views.cpp

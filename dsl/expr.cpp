@@ -9,7 +9,7 @@ Expr::Expr(const Tensor& tensor) : Expr(detail::input(detail::Access::array(tens
 Expr::Expr(Scalar value) : Expr(detail::scalar(value)) {}
 
 DType Expr::dtype() const { return term_of(*this).dtype; }
-const Shape& Expr::shape() const { return term_of(*this).shape; }
+const Shape& Expr::shape() const& { return term_of(*this).shape; }
 std::int64_t Expr::shape(int axis) const { return shape()[detail::check_axis("shape", axis, shape())]; }
 std::int64_t Expr::size() const { return ir::size_of(shape()); }
 Device Expr::device() const { return term_of(*this).device.value_or(cpu()); }

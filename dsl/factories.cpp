@@ -126,6 +126,28 @@ Expr arange(Scalar stop, std::optional<DType> dtype, std::optional<Device> devic
   return arange(0, stop, 1, dtype, device);
 }
 
+Expr linspace(Scalar start, Scalar stop, std::int64_t count, bool endpoint, std::optional<DType> dtype,
+              std::optional<Device> device) {
+  detail::check_shape("linspace", {count});
+  detail::Draft positions = detail::iota({count}, 1);
+  positions->device = device;
+  const Expr steps = std::move(positions);
+  const std::int64_t intervals = std::max<std::int64_t>(count - (endpoint ? 1 : 0), 1);
+  const Expr from = start * detail::constant(1.0);
+  Expr result = from + astype(steps, f64) * ((stop - from) / intervals);
+  if (endpoint) result = where(steps == intervals, stop, result);
+  return astype(dtype && !ir::is_inexact(*dtype) ? floor(result) : result, dtype.value_or(result.dtype()));
+}
+
+Expr eye(std::int64_t rows, std::optional<std::int64_t> columns, std::int64_t k, DType dtype,
+         std::optional<Device> device) {
+  const Shape shape{rows, columns.value_or(rows)};
+  detail::check_shape("eye", shape);
+  detail::Draft column = detail::iota(shape, 0b10);
+  column->device = device;
+  return astype(Expr(std::move(column)) - detail::iota(shape, 0b01) == k, dtype);
+}
+
 Tensor borrow(void* data, const Shape& shape, DType dtype, const Arrangement& arrangement, const Device& device,
               Owner owner) {
   return borrowed(static_cast<std::byte*>(data), false, shape, dtype, arrangement, device, std::move(owner));

@@ -2,10 +2,7 @@
 #include <algorithm>
 #include <limits>
 
-#include <weft/functions.hpp>
-#include <weft/matmul.hpp>
-
-#include "dsl/reductions.hpp"
+#include "dsl/primitives.hpp"
 
 namespace weft {
 

@@ -59,21 +59,22 @@ class Steps {
   std::size_t count_ = 0;
 };
 
-/// The addresses of an array's first and last bytes.
-struct Bounds {
-  explicit Bounds(const Array& array) : low(static_cast<std::int64_t>(array.address())), high(low) {
-    for (std::size_t axis = 0; axis < array.shape.size(); ++axis) {
-      const std::int64_t reach = array.strides[axis] * (array.shape[axis] - 1) * ir::bytes_of(array.dtype);
-      (reach < 0 ? low : high) += reach;
-    }
-    high += ir::bytes_of(array.dtype) - 1;
-  }
-
-  std::int64_t low;
-  std::int64_t high;
-};
-
 }  // namespace
+
+Bounds::Bounds(const Array& array) : low(static_cast<std::int64_t>(array.address())), high(low) {
+  for (std::size_t axis = 0; axis < array.shape.size(); ++axis) {
+    const std::int64_t reach =
+        array.strides[axis] * std::max<std::int64_t>(array.shape[axis] - 1, 0) * ir::bytes_of(array.dtype);
+    (reach < 0 ? low : high) += reach;
+  }
+  high += ir::bytes_of(array.dtype) - 1;
+}
+
+void OverlapIndex::finish() {
+  std::ranges::sort(items_, {}, [](const Item& item) { return item.bounds.low; });
+  for (std::int64_t highest = 0; Item & item : items_)
+    item.highest_so_far = highest = std::max(highest, item.bounds.high);
+}
 
 // A walk up from the first byte of `a` meets a walk down from the last byte of `b`.
 bool overlap(const Array& a, const Array& b) {

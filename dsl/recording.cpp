@@ -15,10 +15,13 @@ using ir::NodeId;
 using ir::NodeKind;
 using Plans = compiler::WarmCache<compiler::Plan, 4096>;
 
+/// Stands for a destination among the slots of the inputs.
+constexpr ir::Slot written_slot = -1;
+
 /// A term, with its operands as positions in the recording.
 struct Entry {
   const Term* term;
-  std::array<NodeId, 3> operands;
+  std::array<NodeId, ir::max_arity> operands;
   ir::Slot slot;
 };
 
@@ -54,10 +57,12 @@ ir::Node node_for(const Entry& entry, const backends::Target& target) {
                 .dtype = term.dtype,
                 .op = term.op,
                 .reducer = term.reducer,
+                .member = term.member,
                 .arity = term.arity,
                 .operand_ids = entry.operands,
                 .immediate = term.immediate,
-                .shape = term.shape};
+                .shape = term.shape,
+                .combiner = term.combiner()};
   if (term.kind == NodeKind::apply) node.accuracy = term.accuracy.value_or(accuracy());
   if (term.kind == NodeKind::input || term.kind == NodeKind::scalar) node.immediate = entry.slot;
   if (term.kind == NodeKind::iota) node.strides = counting_strides(term);
@@ -74,7 +79,7 @@ void hash_into(ir::Hasher& hasher, const Entry& entry, const backends::Target& t
   const auto variant = static_cast<std::uint8_t>(term.accuracy ? 1 + static_cast<int>(*term.accuracy) : 0);
   const std::array<std::uint8_t, 4> traits{static_cast<std::uint8_t>(term.kind), static_cast<std::uint8_t>(term.dtype),
                                            static_cast<std::uint8_t>(term.op), variant};
-  const auto [a, b, c] = entry.operands;
+  const auto [a, b, c, d] = entry.operands;
   hasher.add(std::bit_cast<std::uint64_t>(std::array{std::bit_cast<NodeId>(traits), term.arity > 0 ? a : entry.slot}));
   if (term.arity > 1) hasher.add(std::bit_cast<std::uint64_t>(std::array{b, c}));
   switch (term.kind) {
@@ -85,8 +90,12 @@ void hash_into(ir::Hasher& hasher, const Entry& entry, const backends::Target& t
       hasher.add(array.shape, array.strides, array.is_aligned_for(target));
       break;
     }
-    case NodeKind::view: hasher.add(term.shape, term.view().axes, term.view().steps, term.view().origin); break;
-    default: hasher.add(term.shape, term.immediate, term.reducer);
+    case NodeKind::view:
+      hasher.add(term.shape, term.view().axes, term.view().steps, term.view().origin, term.view().diagonal);
+      break;
+    default:
+      hasher.add(term.shape, term.immediate, term.reducer, term.member, term.arity, d);
+      if (term.reducer == ir::Reducer::custom) hasher.add(term.combiner()->hash);
   }
 }
 
@@ -110,6 +119,7 @@ struct Recording::Buffers {
   std::vector<NodeId> finished;
   NumberTable entry_of_term;
   NumberTable slot_of_source;
+  OverlapIndex memory;
   ir::Hasher hasher;
   ir::Destination destination;
 };
@@ -130,6 +140,8 @@ Recording::~Recording() { buffers_.results.clear(); }
 void Recording::add(const Expr& value, const ArrayRef& destination) {
   const Term& term = term_of(value);
   if (destination) {
+    // As in NumPy, leading axes of extent 1 do not stop a value from fitting.
+    if (term.shape.size() > destination->shape.size() && term.shape[0] == 1) return add(value(0), destination);
     join_devices(operation_, device_, destination->device);
     if (destination->read_only) fail("{}: the destination is read-only", operation_);
     if (term.shape != destination->shape && ir::broadcast(term.shape, destination->shape) != destination->shape) {
@@ -197,7 +209,8 @@ void Recording::check_leaf(const Term& leaf) const {
   }
   if (leaf.kind != NodeKind::input) return;
   if (trace_ != nullptr) {
-    fail("{}: the function reads a tensor of shape {} that is not an argument; make it one", operation_, leaf.shape);
+    fail("{}: the function reads a tensor of shape {} that is not an argument; make it one, or use full for a constant",
+         operation_, leaf.shape);
   }
   if (leaf.reading().is_stale()) {
     fail(
@@ -227,17 +240,32 @@ ir::Slot Recording::slot_for(const Term& leaf) {
   return next;
 }
 
-void Recording::find_aliases(std::size_t result, ir::Destination& destination) const {
-  const Array& written = *buffers_.results[result].destination;
-  destination.aliases.clear();
+void Recording::index_memory() const {
+  buffers_.memory.clear();
   for (const Entry& entry : buffers_.entries) {
-    if (entry.term->kind != NodeKind::input || !overlap(entry.term->reading().array(), written)) continue;
-    if (std::ranges::find(destination.aliases, entry.slot, &ir::Alias::input) != destination.aliases.end()) continue;
-    destination.aliases.push_back({entry.slot, entry.term->reading().array().data == written.data});
+    if (entry.term->kind == NodeKind::input) buffers_.memory.add(entry.term->reading().array(), entry.slot);
   }
-  destination.contested = std::ranges::any_of(buffers_.results, [&](const Result& other) {
-    return &other != &buffers_.results[result] && overlap(*other.destination, written);
+  for (const Result& result : buffers_.results) {
+    if (result.destination) buffers_.memory.add(*result.destination, written_slot);
+  }
+  buffers_.memory.finish();
+}
+
+void Recording::find_aliases(const Array& written, ir::Destination& destination) const {
+  std::vector<ir::Alias>& aliases = destination.aliases;
+  aliases.clear();
+  int writers = 0;
+  buffers_.memory.for_each_overlapping(written, [&](const Array& other, ir::Slot slot) {
+    if (slot == written_slot) {
+      ++writers;
+    } else {
+      aliases.push_back({slot, other.data == written.data});
+    }
   });
+  destination.contested = writers > 1;
+  // In an order that does not depend on addresses, since it is part of the key.
+  std::ranges::sort(aliases, {}, &ir::Alias::input);
+  aliases.erase(std::ranges::unique(aliases, {}, &ir::Alias::input).begin(), aliases.end());
 }
 
 ir::Graph Recording::graph(const backends::Target& target) const {
@@ -260,7 +288,8 @@ ir::Graph Recording::graph(const backends::Target& target) const {
              array->strides);
       }
       destination = {destination.slot, array->shape, array->strides, array->is_aligned_for(target)};
-      find_aliases(graph.outputs.size(), destination);
+      destination.existing = true;
+      find_aliases(*array, destination);
     }
     destination.offset = part.value_or(0);
     if (part == 1) destination.aligned = graph.outputs.back().destination.aligned;
@@ -271,6 +300,7 @@ ir::Graph Recording::graph(const backends::Target& target) const {
 
 const std::shared_ptr<const compiler::Plan>& Recording::plan(backends::Backend& backend) {
   const backends::Target& target = backend.target();
+  if (!buffers_.results.empty() && buffers_.results.front().destination) index_memory();
   ir::Hasher& hasher = buffers_.hasher;
   hasher.clear();
   hasher.add(backends::identity_of(backend), accuracy(), buffers_.entries.size());
@@ -280,7 +310,7 @@ const std::shared_ptr<const compiler::Plan>& Recording::plan(backends::Backend& 
     hasher.add(buffers_.results[i].entry, buffers_.results[i].number, array != nullptr);
     if (array == nullptr) continue;
     ir::Destination& destination = buffers_.destination;
-    find_aliases(i, destination);
+    find_aliases(*array, destination);
     hasher.add(array->shape, array->strides, array->is_aligned_for(target), destination.contested,
                destination.aliases.size());
     for (const ir::Alias& alias : destination.aliases) hasher.add(alias.input, alias.same_address);

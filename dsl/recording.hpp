@@ -39,12 +39,14 @@ class Recording {
   Recording& operator=(const Recording&) = delete;
   ~Recording();
 
-  /// The result goes to `destination`, or else to new row-major storage. The arguments must outlive the recording.
+  /// The result goes to `destination`, or else to new row-major storage; all or none have one. The arguments must
+  /// outlive the recording.
   void add(const Expr& value, const ArrayRef& destination = {});
 
   // The rest is for when every result has been added.
 
   Device device() const { return device_.value_or(cpu()); }
+  /// If there are destinations, only `plan` may ask for it.
   ir::Graph graph(const backends::Target& target) const;
   /// Valid until this thread next asks for one.
   const std::shared_ptr<const compiler::Plan>& plan(backends::Backend& backend);
@@ -62,7 +64,8 @@ class Recording {
   ir::NodeId append(const Term& term);
   ir::Slot slot_for(const Term& leaf);
   void check_leaf(const Term& leaf) const;
-  void find_aliases(std::size_t result, ir::Destination& destination) const;
+  void index_memory() const;
+  void find_aliases(const Array& written, ir::Destination& destination) const;
 
   Operation operation_;
   std::optional<Device> device_;

@@ -1,75 +1,97 @@
-// Reductions.
-#include "dsl/reductions.hpp"
-
+// The reductions of NumPy.
+#include <cmath>
 #include <limits>
 
-#include <weft/functions.hpp>
+#include "dsl/primitives.hpp"
 
 namespace weft {
-
-using detail::count_along;
-using ir::Reducer;
-
-Expr detail::reduce(Reducer reducer, const Expr& x, std::uint64_t axes, KeepDims keep) {
-  const Term& source = term_of(x);
-  Draft result(ir::NodeKind::reduce, source.dtype, {});
-  result->reducer = reducer;
-  result->immediate = axes;
-  for (std::size_t axis = 0; axis < source.shape.size(); ++axis) {
-    const bool is_reduced = (axes >> axis & 1U) != 0;
-    if (!is_reduced || keep == keepdims) result->shape.push_back(is_reduced ? 1 : source.shape[axis]);
-  }
-  result->add_operand("reduce", source);
-  if (ir::tuple_size(reducer) == 2) {
-    result->add_operand("reduce", *iota(source.shape, axes));
-    result->dtype = result->operands().back()->dtype;
-  }
-  return result;
-}
-
 namespace {
 
-std::uint64_t mask_of(detail::Operation operation, const Expr& x, const Axes& axes) {
-  return axes.list ? detail::check_axes(operation, *axes.list, x.shape()) : (std::uint64_t{1} << x.ndim()) - 1;
+using namespace detail;
+using namespace detail::literals;
+using ir::Reducer;
+
+constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+Expr averageable(const Expr& x) { return ir::is_inexact(x.dtype()) ? summable(x) : astype(x, f64); }
+
+Expr squared_magnitude(const Expr& x) {
+  return ir::is_complex(x.dtype()) ? square(real(x)) + square(imag(x)) : square(x);
 }
 
-Expr accumulated(const Expr& x, DType for_integers) {
-  return astype(x, ir::is_real(x.dtype()) ? x.dtype() : for_integers);
+Expr mean_over(const Expr& x, std::uint64_t axes, KeepDims keep) {
+  return reduce(Reducer::sum, x, axes, keep) / count_along(x.shape(), axes);
 }
 
-Expr mean_over(const Expr& real, std::uint64_t axes, KeepDims keep) {
-  return detail::reduce(Reducer::sum, real, axes, keep) / count_along(real.shape(), axes);
+Expr variance(Operation operation, const Expr& x, const Axes& axes, KeepDims keep, Correction correction) {
+  const std::uint64_t mask = mask_of(operation, axes, x.shape());
+  const Expr terms = averageable(x);
+  const double freedom = static_cast<double>(count_along(x.shape(), mask)) - correction.value;
+  return reduce(Reducer::sum, squared_magnitude(terms - mean_over(terms, mask, keepdims)), mask, keep) /
+         (freedom > 0 ? freedom : not_a_number);
+}
+
+std::uint64_t nonempty_mask(Operation operation, const Expr& x, const Axes& axes) {
+  const std::uint64_t mask = mask_of(operation, axes, x.shape());
+  if (count_along(x.shape(), mask) == 0) {
+    fail("{}: there is nothing to choose from, since a reduced axis of shape {} is empty", operation, x.shape());
+  }
+  return mask;
 }
 
 Expr extreme(Reducer reducer, const Expr& x, const Axes& axes, KeepDims keep) {
-  const std::uint64_t mask = mask_of(to_string(reducer), x, axes);
-  if (count_along(x.shape(), mask) == 0) {
-    fail("{}: there is nothing to choose from, since a reduced axis of shape {} is empty", to_string(reducer),
-         x.shape());
-  }
-  return detail::reduce(reducer, x, mask, keep);
+  return reduce(reducer, x, nonempty_mask(to_string(reducer), x, axes), keep);
+}
+
+/// NaN is the identity of an extreme that leaves it out.
+Expr extreme_of_numbers(Operation operation, Reducer reducer, const Expr& x, const Axes& axes, KeepDims keep) {
+  const std::uint64_t mask = nonempty_mask(operation, x, axes);
+  if (!ir::is_real(x.dtype())) return reduce(reducer, x, mask, keep);
+  const auto pick = [&](std::span<const Expr> a, std::span<const Expr> b) {
+    return std::vector{where((reducer == Reducer::max ? a[0] < b[0] : b[0] < a[0]) | isnan(a[0]), b[0], a[0])};
+  };
+  return reduce_in_any_order({x}, {not_a_number}, pick, mask, keep).front();
+}
+
+/// Counts in 32 bits where they suffice, which is twice the lanes.
+Expr count(const Expr& flags, std::uint64_t axes, KeepDims keep) {
+  const bool is_small = count_along(flags.shape(), axes) <= std::numeric_limits<std::int32_t>::max();
+  return reduce(Reducer::sum, astype(flags, is_small ? i32 : i64), axes, keep);
 }
 
 }  // namespace
 
 Expr sum(const Expr& x, const Axes& axes, KeepDims keep) {
-  return detail::reduce(Reducer::sum, accumulated(x, i64), mask_of("sum", x, axes), keep);
+  const std::uint64_t mask = mask_of("sum", axes, x.shape());
+  if (x.dtype() == bool_) return astype(count(x, mask, keep), i64);
+  return narrowed(reduce(Reducer::sum, summable(x), mask, keep), x);
 }
 
 Expr prod(const Expr& x, const Axes& axes, KeepDims keep) {
-  return detail::reduce(Reducer::prod, accumulated(x, i64), mask_of("prod", x, axes), keep);
+  return narrowed(reduce(Reducer::prod, summable(x), mask_of("prod", axes, x.shape()), keep), x);
 }
 
 Expr mean(const Expr& x, const Axes& axes, KeepDims keep) {
-  return mean_over(accumulated(x, f64), mask_of("mean", x, axes), keep);
+  return narrowed(mean_over(averageable(x), mask_of("mean", axes, x.shape()), keep), x);
 }
 
 Expr var(const Expr& x, const Axes& axes, KeepDims keep, Correction correction) {
-  const std::uint64_t mask = mask_of("var", x, axes);
-  const Expr real = accumulated(x, f64);
-  const double freedom = static_cast<double>(count_along(x.shape(), mask)) - correction.value;
-  return detail::reduce(Reducer::sum, square(real - mean_over(real, mask, keepdims)), mask, keep) /
-         (freedom > 0 ? freedom : std::numeric_limits<double>::quiet_NaN());
+  return narrowed(variance("var", x, axes, keep, correction), x);
+}
+
+Expr stddev(const Expr& x, const Axes& axes, KeepDims keep, Correction correction) {
+  return narrowed(sqrt(variance("stddev", x, axes, keep, correction)), x);
+}
+
+Expr sum_to(const Expr& x, const Shape& shape) {
+  if (ir::broadcast(shape, x.shape()) != x.shape()) fail("sum_to: shape {} does not broadcast to {}", shape, x.shape());
+  const int added = x.ndim() - static_cast<int>(shape.size());
+  Dims axes;
+  for (int axis = 0; axis < x.ndim(); ++axis) {
+    if (axis < added || shape[axis - added] != x.shape(axis)) axes.push_back(axis);
+  }
+  return sum(x, axes, keepdims).index(std::vector<Index>(added, 0));
 }
 
 Expr max(const Expr& x, const Axes& axes, KeepDims keep) { return extreme(Reducer::max, x, axes, keep); }
@@ -79,6 +101,59 @@ Expr argmax(const Expr& x, const Axes& axes, KeepDims keep) {
 }
 Expr argmin(const Expr& x, const Axes& axes, KeepDims keep) {
   return astype(extreme(Reducer::argmin, x, axes, keep), i64);
+}
+
+Expr any(const Expr& x, const Axes& axes, KeepDims keep) {
+  return reduce(Reducer::max, astype(x, bool_), mask_of("any", axes, x.shape()), keep);
+}
+
+Expr All::operator()(const Expr& x, const Axes& axes, KeepDims keep) const {
+  return reduce(Reducer::min, astype(x, bool_), mask_of("all", axes, x.shape()), keep);
+}
+
+Expr count_nonzero(const Expr& x, const Axes& axes, KeepDims keep) {
+  return astype(count(astype(x, bool_), mask_of("count_nonzero", axes, x.shape()), keep), i64);
+}
+
+Expr nansum(const Expr& x, const Axes& axes, KeepDims keep) {
+  return narrowed(reduce(Reducer::sum, where(isnan(x), 0_c, summable(x)), mask_of("nansum", axes, x.shape()), keep), x);
+}
+
+Expr nanmean(const Expr& x, const Axes& axes, KeepDims keep) {
+  const std::uint64_t mask = mask_of("nanmean", axes, x.shape());
+  const Expr total = reduce(Reducer::sum, where(isnan(x), 0_c, averageable(x)), mask, keep);
+  return narrowed(total / astype(count(~isnan(x), mask, keep), ir::part_of(total.dtype())), x);
+}
+
+Expr nanmax(const Expr& x, const Axes& axes, KeepDims keep) {
+  return extreme_of_numbers("nanmax", Reducer::max, x, axes, keep);
+}
+Expr nanmin(const Expr& x, const Axes& axes, KeepDims keep) {
+  return extreme_of_numbers("nanmin", Reducer::min, x, axes, keep);
+}
+
+Expr vector_norm(const Expr& x, const Axes& axes, KeepDims keep, double order) {
+  const std::uint64_t mask = mask_of("vector_norm", axes, x.shape());
+  const Expr terms = averageable(x);
+  const auto total = [&](const Expr& each) { return reduce(Reducer::sum, each, mask, keep); };
+  if (order == 2) return narrowed(sqrt(total(squared_magnitude(terms))), x);
+  const Expr magnitude = abs(terms);
+  if (order == 0) return narrowed(astype(count(magnitude != 0_c, mask, keep), magnitude.dtype()), x);
+  if (order == infinity) return narrowed(maximum(reduce(Reducer::max, magnitude, mask, keep), 0_c), x);
+  if (order == -infinity) return narrowed(reduce(Reducer::min, magnitude, mask, keep), x);
+  return narrowed(pow(total(pow(magnitude, order)), 1 / order), x);
+}
+
+Expr vecdot(const Expr& a, const Expr& b, int axis) {
+  if (a.shape()[check_axis("vecdot", axis, a.shape())] != b.shape()[check_axis("vecdot", axis, b.shape())]) {
+    fail("vecdot: shapes {} and {} differ along axis {}", a.shape(), b.shape(), axis);
+  }
+  const auto [left, right] = std::pair(moveaxis(a, axis, -1), moveaxis(b, axis, -1));
+  check_operands("vecdot", std::array{&term_of(left), &term_of(right)});
+  const DType dtype = result_type(a.dtype(), b.dtype());
+  const Expr products = conj(widened(astype(left, dtype))) * widened(astype(right, dtype));
+  return astype(reduce(dtype == bool_ ? Reducer::max : Reducer::sum, products, mask_of("vecdot", -1, products.shape())),
+                dtype);
 }
 
 }  // namespace weft

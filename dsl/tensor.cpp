@@ -27,9 +27,9 @@ Tensor& Tensor::operator=(const Expr& formula) & {
 }
 
 DType Tensor::dtype() const { return array_of(*this).dtype; }
-const Shape& Tensor::shape() const { return array_of(*this).shape; }
+const Shape& Tensor::shape() const& { return array_of(*this).shape; }
 std::int64_t Tensor::shape(int axis) const { return shape()[detail::check_axis("shape", axis, shape())]; }
-const Strides& Tensor::strides() const { return array_of(*this).strides; }
+const Strides& Tensor::strides() const& { return array_of(*this).strides; }
 std::int64_t Tensor::size() const { return ir::size_of(shape()); }
 Device Tensor::device() const { return array_of(*this).device; }
 bool Tensor::is_contiguous() const { return ir::is_row_major(shape(), strides()); }
@@ -59,6 +59,8 @@ const Tensor& Tensor::update(std::string_view operation, const Expr& result) con
       (ir::is_signed(result.dtype()) && ir::is_unsigned(dtype()))) {
     fail("{}: a result of {} does not fit a tensor of {}; use assign to cast it", operation, result.dtype(), dtype());
   }
+  if (result.ndim() > ndim())
+    fail("{}: shape {} does not broadcast to the destination's {}", operation, result.shape(), shape());
   assign(result);
   return *this;
 }

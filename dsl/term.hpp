@@ -13,6 +13,9 @@
 
 namespace weft::detail {
 
+/// Marks the stand-ins of a combiner.
+inline constexpr std::uint64_t no_trace = ~std::uint64_t{0};
+
 /// Which argument of which trace a term stands in for.
 struct Parameter {
   std::uint64_t trace;
@@ -32,25 +35,30 @@ struct Term : Counted<Term> {
   ir::Reducer reducer = ir::Reducer::sum;
   /// If it was written inside an `AccuracyScope`.
   std::optional<Accuracy> accuracy;
+  std::uint8_t member = 0;
   std::uint8_t arity = 0;
   /// Whether it is made of host numbers alone, and so takes the dtype of a tensor that it meets.
   bool weak = false;
   /// Each holds a reference.
-  std::array<const Term*, 3> operand_terms{};
+  std::array<const Term*, ir::max_arity> operand_terms{};
   /// For a scalar, its value.
   std::uint64_t immediate = 0;
   Shape shape;
 
   std::optional<Device> device;
   std::optional<Parameter> parameter;
-  /// For an input and for a view.
-  std::variant<std::monostate, Reading, std::unique_ptr<const ir::View>> data;
+  /// For an input, a view, and a custom reduction.
+  std::variant<std::monostate, Reading, std::unique_ptr<const ir::View>, std::shared_ptr<const ir::Combiner>> data;
   /// Chains the terms that are waiting to be freed.
   mutable const Term* next_to_free = nullptr;
 
   std::span<const Term* const> operands() const { return std::span(operand_terms).first(arity); }
   const Reading& reading() const { return std::get<Reading>(data); }
   const ir::View& view() const { return *std::get<std::unique_ptr<const ir::View>>(data); }
+
+  std::shared_ptr<const ir::Combiner> combiner() const {
+    return reducer == ir::Reducer::custom ? std::get<std::shared_ptr<const ir::Combiner>>(data) : nullptr;
+  }
 
   void add_operand(Operation operation, const Term& operand) {
     join_devices(operation, device, operand.device);

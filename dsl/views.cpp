@@ -1,4 +1,6 @@
-// Each view is worked out once, from a shape alone, and then applied to a tensor's strides or to a formula.
+// Subscripts, transposes and reshapes.
+#include "dsl/views.hpp"
+
 #include <algorithm>
 #include <numeric>
 
@@ -10,11 +12,9 @@ namespace weft {
 namespace {
 
 using detail::Access;
-using detail::array_of;
+using detail::empty_view_of;
 using detail::term_of;
 using ir::View;
-
-View empty_view_of(const Shape& source) { return {{}, {}, {}, Dims::filled(source.size(), 0)}; }
 
 void add_range(View& view, std::size_t axis, std::int64_t extent, const Slice& range) {
   if (range.step == 0) fail("index: the step of a slice cannot be 0");
@@ -65,52 +65,19 @@ View subscripted(const Shape& shape, std::span<const Index> indices) {
   return view;
 }
 
-View permuted(const Shape& shape, const Dims& axes) {
-  if (axes.size() != shape.size()) fail("permute_dims: axes {} do not name each axis of shape {}", axes, shape);
-  detail::check_axes("permute_dims", axes, shape);
-  View view = empty_view_of(shape);
-  for (const std::int64_t given : axes) {
-    const std::size_t axis = detail::check_axis("permute_dims", given, shape);
-    view.add_axis(shape[axis], axis, 1);
-  }
-  return view;
-}
-
 View transposed(const Shape& shape) {
   View view = empty_view_of(shape);
   for (std::size_t axis = shape.size(); axis-- > 0;) view.add_axis(shape[axis], axis, 1);
   return view;
 }
 
-View broadcast(const Shape& shape, const Shape& to) {
-  detail::check_shape("broadcast_to", to);
-  if (ir::broadcast(shape, to) != to) fail("broadcast_to: shape {} does not broadcast to {}", shape, to);
-  View view = empty_view_of(shape);
-  const std::size_t added = to.size() - shape.size();
-  for (std::size_t axis = 0; axis < added; ++axis) view.add_axis(to[axis], 0, 0);
-  for (std::size_t axis = 0; axis < shape.size(); ++axis)
-    view.add_axis(to[added + axis], axis, shape[axis] == 1 ? 0 : 1);
-  return view;
-}
-
 detail::ArrayRef through(const detail::Array& array, const View& view) {
   Strides strides = view.steps;
   for (std::size_t axis = 0; axis < strides.size(); ++axis) strides[axis] *= array.strides[view.axes[axis]];
+  if (view.diagonal >= 0) strides[strides.size() - 1] += view.steps[strides.size() - 1] * array.strides[view.diagonal];
   const std::int64_t offset =
       std::inner_product(view.origin.begin(), view.origin.end(), array.strides.begin(), std::int64_t{0});
   return relaid(array, view.shape, strides, offset);
-}
-
-Tensor through(const Tensor& x, const View& view) { return Access::tensor(through(array_of(x), view)); }
-
-// A view of a bare tensor reads only the elements that it shows, so writes to the others leave it valid.
-Expr through(const Expr& x, const View& view) {
-  return detail::on_parts(x, [&](const Expr& part) -> Expr {
-    const detail::Term& source = term_of(part);
-    const bool is_bare = source.kind == ir::NodeKind::input && !source.parameter && !source.reading().is_stale();
-    if (is_bare) return detail::input(through(source.reading().array(), view));
-    return detail::view(source, view);
-  });
 }
 
 /// `wanted`, with its -1 worked out.
@@ -152,27 +119,31 @@ std::optional<Strides> strides_for(const detail::Array& array, const Shape& shap
 
 }  // namespace
 
-Tensor Tensor::index(std::span<const Index> indices) const { return through(*this, subscripted(shape(), indices)); }
-Expr Expr::index(std::span<const Index> indices) const { return through(*this, subscripted(shape(), indices)); }
-
-Tensor Tensor::T() const { return through(*this, transposed(shape())); }
-Expr Expr::T() const { return through(*this, transposed(shape())); }
-
-template <Viewable X>
-X permute_dims(const X& x, const Dims& axes) {
-  return through(x, permuted(x.shape(), axes));
+View detail::whole_view_of(const Shape& source) {
+  View view = empty_view_of(source);
+  for (std::size_t axis = 0; axis < source.size(); ++axis) view.add_axis(source[axis], axis, 1);
+  return view;
 }
 
-template <Viewable X>
-X broadcast_to(const X& x, const Shape& shape) {
-  return through(x, broadcast(x.shape(), shape));
+Tensor detail::viewed(const Tensor& x, const View& view) { return Access::tensor(through(array_of(x), view)); }
+
+// A view of a bare tensor reads only the elements that it shows, so writes to the others leave it valid.
+Expr detail::viewed(const Expr& x, const View& view) {
+  return detail::on_parts(x, [&](const Expr& part) -> Expr {
+    const detail::Term& source = term_of(part);
+    const bool is_bare = source.kind == ir::NodeKind::input && !source.parameter && !source.reading().is_stale();
+    if (is_bare) return detail::input(through(source.reading().array(), view));
+    return detail::view(source, view);
+  });
 }
 
-#define WEFT_INSTANTIATE_VIEWS(X)                 \
-  template X permute_dims(const X&, const Dims&); \
-  template X broadcast_to(const X&, const Shape&)
-WEFT_INSTANTIATE_VIEWS(Tensor);
-WEFT_INSTANTIATE_VIEWS(Expr);
+Tensor Tensor::index(std::span<const Index> indices) const {
+  return detail::viewed(*this, subscripted(shape(), indices));
+}
+Expr Expr::index(std::span<const Index> indices) const { return detail::viewed(*this, subscripted(shape(), indices)); }
+
+Tensor Tensor::T() const { return detail::viewed(*this, transposed(shape())); }
+Expr Expr::T() const { return detail::viewed(*this, transposed(shape())); }
 
 Tensor Tensor::reshape(const Shape& shape) const {
   const Shape to = resolved(this->shape(), shape);
@@ -183,6 +154,7 @@ Tensor Tensor::reshape(const Shape& shape) const {
 Expr Expr::reshape(const Shape& shape) const {
   const Shape to = resolved(this->shape(), shape);
   return detail::on_parts(*this, [&](const Expr& part) -> Expr {
+    if (to == part.shape() && !term_of(part).weak) return part;
     detail::Draft result(ir::NodeKind::reshape, part.dtype(), to);
     result->add_operand("reshape", term_of(part));
     return result;

@@ -7,13 +7,13 @@ weft_layer(weft_ir SOURCES
   graph.cpp
   hash.cpp
   integers.cpp
-  maths.cpp
   maths/exponential.cpp
   maths/gamma.cpp
   maths/logarithm.cpp
   maths/method.cpp
   maths/powers.cpp
   maths/trigonometric.cpp
+  monoid.cpp
   program.cpp
   reducer.cpp
   shape.cpp

@@ -7,17 +7,19 @@ NodeId Graph::add(Node node) {
   // With these two folded away, no loop of any kernel is empty.
   const bool combines = node.kind == NodeKind::reduce || node.kind == NodeKind::matmul;
   if (combines && size_of(nodes_[node.operand_ids[0]].shape) == 0) {
-    const Bits value = identity(node.reducer, tuple_size(node.reducer) - 1, node.dtype);
+    const Bits value =
+        node.combiner ? node.combiner->identities[node.member] : identity(node.reducer, node.member, node.dtype);
     node = {.kind = NodeKind::constant, .dtype = node.dtype, .immediate = value, .shape = node.shape};
   }
   hasher_.clear();
-  hasher_.add(node.immediate, node.op, node.accuracy, node.reducer, node.strides);
+  hasher_.add(node.immediate, node.op, node.accuracy, node.reducer, node.member, node.strides);
+  if (node.combiner) hasher_.add(node.combiner->hash);
   return intern(node);
 }
 
 NodeId Graph::add_view(NodeId source, const View& view) {
   hasher_.clear();
-  hasher_.add(view.axes, view.steps, view.origin);
+  hasher_.add(view.axes, view.steps, view.origin, view.diagonal);
   const NodeId next = size();
   const NodeId id = intern({.kind = NodeKind::view,
                             .dtype = nodes_[source].dtype,

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -22,16 +23,37 @@ using NodeId = std::int32_t;
 using Slot = std::int32_t;
 
 enum class NodeKind : std::uint8_t {
-  input,     ///< elements in memory, `strides` apart, from the address in slot `immediate`
-  scalar,    ///< the value in slot `immediate`
-  constant,  ///< the bits `immediate`, everywhere
-  iota,      ///< the sum of the indices, each times its stride
-  apply,     ///< `op` on operands that broadcast to the node's shape
-  view,      ///< the operand, through `Graph::view`
-  reshape,   ///< the operand's elements in row-major order
-  reduce,    ///< `reducer` over the axes in the bit mask `immediate`; they stay with extent 1 if the rank does
-  matmul,    ///< the product of two real matrices
+  input,      ///< elements in memory, `strides` apart, from the address in slot `immediate`
+  scalar,     ///< the value in slot `immediate`
+  constant,   ///< the bits `immediate`, everywhere
+  iota,       ///< the sum of the indices, each times its stride
+  apply,      ///< `op` on operands that broadcast to the node's shape
+  view,       ///< the operand, through `Graph::view`
+  reshape,    ///< the operand's elements in row-major order
+  in_memory,  ///< the operand, which is to be stored unless it is in memory already
+  /// Member `member` of `reducer` over the axes in the bit mask `immediate`. They stay with extent 1 if the rank does.
+  reduce,
+  /// The operand as an index into `immediate` elements. A negative one counts from the end; any other that is out of
+  /// range is a fault, and gives 0.
+  checked,
+  /// The first operand, with the second as its index along axis `immediate`. They broadcast along the other axes.
+  gather,
+
+  // Library calls. All but the first are only for the CPU, and work along axis 1 of three.
+  matmul,       ///< the product of two real matrices
+  scan,         ///< the running `reducer`
+  sort,         ///< the unsigned operand in ascending order, from rank `immediate` on; the last extent is 1
+  argsort,      ///< the positions of those elements, the earlier first among equals
+  scatter,      ///< the first operand, with the third put at the indices in the second, whose outer extents may be 1
+  scatter_add,  ///< likewise, but added
+  nonzero,      ///< the positions that are true, given the count before each block of `immediate`
 };
+
+constexpr bool is_library_call(NodeKind kind) { return kind >= NodeKind::matmul; }
+
+inline constexpr std::size_t max_arity = 4;
+
+struct Combiner;
 
 struct Node {
   NodeKind kind = NodeKind::constant;
@@ -39,13 +61,15 @@ struct Node {
   Op op = Op::copy;
   Accuracy accuracy = Accuracy::standard;
   Reducer reducer = Reducer::sum;
+  std::uint8_t member = 0;
   std::uint8_t arity = 0;
   /// For an input: whether its address has the target's preferred alignment.
   bool aligned = false;
-  std::array<NodeId, 3> operand_ids{};
+  std::array<NodeId, max_arity> operand_ids{};
   std::uint64_t immediate = 0;
   Shape shape{};
   Strides strides{};
+  std::shared_ptr<const Combiner> combiner{};
 
   std::span<const NodeId> operands() const { return std::span(operand_ids).first(arity); }
   bool reduces(std::size_t axis) const { return (immediate >> axis & 1U) != 0; }
@@ -68,6 +92,8 @@ struct Destination {
   std::vector<Alias> aliases{};
   /// Whether it shares memory with another destination, so that the order of the writes matters.
   bool contested = false;
+  /// Whether it held values before, which an evaluation that fails should leave there.
+  bool existing = false;
 };
 
 struct Output {
@@ -98,6 +124,16 @@ class Graph {
   std::vector<View> views_;
   std::unordered_map<Hash, NodeId, Hash::Bucket> interned_;
   Hasher hasher_;
+};
+
+/// A user's way to combine two tuples. Its graph has no shapes, and its scalars are the members of one tuple and then
+/// of the other.
+struct Combiner {
+  Graph graph;
+  std::vector<NodeId> results;
+  std::vector<Bits> identities;
+  /// Of all the above.
+  Hash hash;
 };
 
 }  // namespace weft::ir

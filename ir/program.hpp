@@ -42,7 +42,8 @@ enum class Code : std::uint8_t {
   any,         ///< [mask] whether it holds in some lane
   shuffle,     ///< [value, x] as thread x holds it, among the min(threads.x, 32) consecutive threads around this one
 
-  // Lane `l` is element `index + l * stride` of buffer parameter `n`, and no stride means 1. A mask has one lane, or as
+  // Lane `l` is element `index + l * stride` of buffer parameter `n`, and no stride means 1. A vector in
+  // place of the stride, which is for loads only, holds each lane's own offset from `index`. A mask has one lane, or as
   // many as the value. Memory is not touched where it is false, and such lanes load as zero. A bool takes a byte, and
   // any byte but 0 loads as true.
   load,      ///< [index, stride?, mask?]
@@ -63,6 +64,7 @@ enum class Hint : std::uint8_t {
   none,
   index,      ///< integer arithmetic that cannot overflow
   aligned,    ///< an access with no stride, at a multiple of the size of the whole vector or of 64 bytes
+  racy,       ///< a store of i64 that other threads may make too, where any of their values will do
   streaming,  ///< an aligned, unmasked store that should bypass the caches
 };
 

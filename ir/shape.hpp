@@ -25,12 +25,16 @@ std::optional<Shape> broadcast(const Shape& a, const Shape& b);
 
 /// Broadcasts, transposes, slices and flips are all this: a step along axis `i` of the view is `steps[i]` steps along
 /// axis `axes[i]` of its source. A step of 0 repeats, whatever the axis.
+///
+/// In a graph, a view may reach outside its source. The elements there are unspecified, and touch no memory.
 struct View {
   Shape shape;
   Dims axes;
   Dims steps;
   /// The source's index of the view's first element.
   Dims origin;
+  /// A second axis of the source along which the last axis of the view moves, by the same step; or -1.
+  std::int64_t diagonal = -1;
 
   void add_axis(std::int64_t extent, std::size_t source_axis, std::int64_t step) {
     shape.push_back(extent);

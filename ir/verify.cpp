@@ -110,10 +110,15 @@ class Verifier {
   void check_buffer_access(const Instruction& access, Parameter::Role role) const {
     const auto [index, stride, mask, value] = access.operands;
     check(parameter(access).role == role && parameter(access).dtype == access.type.dtype, "an access fits its buffer");
-    check(type_of(index) == index_ && (stride == no_value || type_of(stride) == index_), "addresses are indices");
+    const auto are_offsets = [&](Type type) {
+      return access.code == Code::load && is_signed(type.dtype) && type.lanes == access.type.lanes && type.lanes > 1;
+    };
+    check(type_of(index) == index_ && (stride == no_value || type_of(stride) == index_ || are_offsets(type_of(stride))),
+          "addresses are indices");
     check(mask == no_value || type_of(mask) == Type{bool_} || type_of(mask) == Type{bool_, access.type.lanes},
           "a mask is boolean, with one lane or all");
-    check(access.hint == Hint::none || stride == no_value, "an aligned access has no stride");
+    check(access.hint == Hint::none || access.hint == Hint::racy || stride == no_value,
+          "an aligned access has no stride");
     check(access.hint != Hint::streaming || mask == no_value, "a streaming store has no mask");
   }
 

@@ -11,6 +11,7 @@ weft_layer(weft_jit USES weft_ir SOURCES
   ${CMAKE_CURRENT_BINARY_DIR}/generator_identity.cpp
   accumulator.cpp
   arguments.cpp
+  calls.cpp
   cost.cpp
   cursor.cpp
   disk_cache.cpp
@@ -19,11 +20,12 @@ weft_layer(weft_jit USES weft_ir SOURCES
   indexing.cpp
   kernel.cpp
   kernel_cache.cpp
+  locate.cpp
   lower.cpp
   nest.cpp
   partition.cpp
   plan.cpp
-  product.cpp
+  requests.cpp
   review.cpp
   schedule.cpp
   schedule_cpu.cpp

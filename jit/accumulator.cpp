@@ -12,13 +12,13 @@ using ir::Tuple;
 using ir::Value;
 
 // A carried f32 sum is an f64. A carried f64 sum is two of them: the sum, and what its additions have rounded away.
-Accumulator::Accumulator(ir::Builder& builder, Reducer reducer, const std::vector<DType>& dtypes, int lanes,
+Accumulator::Accumulator(ir::Builder& builder, const ir::Monoid& monoid, const std::vector<DType>& dtypes, int lanes,
                          bool carried)
-    : builder_(&builder), reducer_(reducer), dtype_(dtypes.front()), lanes_(lanes), carried_(carried) {
+    : builder_(&builder), monoid_(monoid), dtype_(dtypes.front()), lanes_(lanes), carried_(carried) {
   for (const DType dtype : carried ? std::vector(dtype_ == f64 ? 2 : 1, f64) : dtypes) {
-    const ir::Bits identity = ir::identity(reducer, static_cast<int>(variables_.size()), dtype);
+    const Value identity = monoid.identity(builder, static_cast<int>(variables_.size()), dtype);
     variables_.push_back(builder.add_local({ir::Local::Scope::variable, dtype, lanes}));
-    builder.write(variables_.back(), {}, builder.splat(builder.constant({dtype}, identity), lanes));
+    builder.write(variables_.back(), {}, builder.splat(identity, lanes));
   }
 }
 
@@ -36,7 +36,7 @@ void Accumulator::write(const Tuple& before, const Tuple& after, Value mask) {
 
 void Accumulator::add(const Tuple& terms, Value mask, ir::Arrival arrival) {
   const Tuple state = read();
-  if (!carried_) return write(state, combine(reducer_, state, terms, arrival), mask);
+  if (!carried_) return write(state, monoid_.combine(state, terms, arrival), mask);
   if (dtype_ != f64) return write(state, {state[0] + convert(terms[0], f64)}, mask);
   const Value sum = state[0] + terms[0];
   const Value taken = sum - state[0];
@@ -58,7 +58,7 @@ Tuple Accumulator::total() const {
   return {where(is_nan(state[1]), state[0], state[0] + state[1])};
 }
 
-Tuple fold_lanes(Reducer reducer, Tuple tuple, int lanes) {
+Tuple fold_lanes(const ir::Monoid& monoid, Tuple tuple, int lanes) {
   for (int half = tuple.front().lanes() / 2; half >= lanes; half /= 2) {
     Tuple low;
     Tuple high;
@@ -66,12 +66,12 @@ Tuple fold_lanes(Reducer reducer, Tuple tuple, int lanes) {
       low.push_back(member.builder().extract(member, 0, half));
       high.push_back(member.builder().extract(member, half, half));
     }
-    tuple = combine(reducer, low, high);
+    tuple = monoid.combine(low, high);
   }
   return tuple;
 }
 
-Tuple BlockFolder::along_x(Reducer reducer, Tuple tuple) {
+Tuple BlockFolder::along_x(const ir::Monoid& monoid, Tuple tuple) {
   const auto held_by = [&](Value source) {
     Tuple theirs;
     for (const Value member : tuple) theirs.push_back(builder_.shuffle(member, source));
@@ -79,21 +79,23 @@ Tuple BlockFolder::along_x(Reducer reducer, Tuple tuple) {
   };
   const int width = std::min(block_.x, heuristics::gpu::warp);
   for (int distance = 1; distance < width; distance *= 2) {
-    tuple = combine(reducer, tuple, held_by((builder_.thread(0) & (width - 1)) ^ distance));
+    tuple = monoid.combine(tuple, held_by((builder_.thread(0) & (width - 1)) ^ distance));
   }
   // Two partners combine in opposite orders, and so may choose zeros of opposite signs.
-  if ((reducer == Reducer::max || reducer == Reducer::min) && ir::is_real(tuple.front().dtype())) {
+  const Reducer reducer = monoid.reducer();
+  if (reducer == Reducer::custom ||
+      ((reducer == Reducer::max || reducer == Reducer::min) && ir::is_real(tuple.front().dtype()))) {
     tuple = held_by(builder_.index(0));
   }
-  return through_shared_memory(reducer, std::move(tuple), width, block_.x);
+  return through_shared_memory(monoid, std::move(tuple), width, block_.x);
 }
 
-Tuple BlockFolder::along_y(Reducer reducer, Tuple tuple) {
-  return through_shared_memory(reducer, std::move(tuple), block_.x, block_.x * block_.y);
+Tuple BlockFolder::along_y(const ir::Monoid& monoid, Tuple tuple) {
+  return through_shared_memory(monoid, std::move(tuple), block_.x, block_.x * block_.y);
 }
 
 /// Combines the threads whose flat numbers differ only in the bits from `stride` up to `end`, up to eight at a time.
-Tuple BlockFolder::through_shared_memory(Reducer reducer, Tuple tuple, int stride, int end) {
+Tuple BlockFolder::through_shared_memory(const ir::Monoid& monoid, Tuple tuple, int stride, int end) {
   const int lanes = tuple.front().lanes();
   const Value thread =
       block_.y == 1 ? builder_.thread(0) : index_add(index_multiply(builder_.thread(1), block_.x), builder_.thread(0));
@@ -112,7 +114,7 @@ Tuple BlockFolder::through_shared_memory(Reducer reducer, Tuple tuple, int strid
     }
     builder_.barrier();
     for (int half = count / 2; half > 0; half /= 2) {
-      for (int peer = 0; peer < half; ++peer) peers[peer] = combine(reducer, peers[peer], peers[peer + half]);
+      for (int peer = 0; peer < half; ++peer) peers[peer] = monoid.combine(peers[peer], peers[peer + half]);
     }
     tuple = peers.front();
     stride *= count;

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <vector>
 
-#include "ir/reducer.hpp"
+#include "ir/monoid.hpp"
 
 namespace weft::compiler {
 
@@ -13,7 +13,7 @@ namespace weft::compiler {
 class Accumulator {
  public:
   /// A `carried` sum of reals keeps about twice the precision of its terms.
-  Accumulator(ir::Builder& builder, ir::Reducer reducer, const std::vector<DType>& dtypes, int lanes,
+  Accumulator(ir::Builder& builder, const ir::Monoid& monoid, const std::vector<DType>& dtypes, int lanes,
               bool carried = false);
 
   /// Lanes where `mask` is false stay as they are.
@@ -21,6 +21,7 @@ class Accumulator {
   /// Adds `a * b` to a sum of reals, which saves an instruction and a rounding.
   void add_product(ir::Value a, ir::Value b, ir::Value mask);
   ir::Tuple total() const;
+  const ir::Monoid& monoid() const { return monoid_; }
   int lanes() const { return lanes_; }
 
  private:
@@ -28,7 +29,7 @@ class Accumulator {
   void write(const ir::Tuple& before, const ir::Tuple& after, ir::Value mask);
 
   ir::Builder* builder_;
-  ir::Reducer reducer_;
+  ir::Monoid monoid_;
   DType dtype_;
   int lanes_;
   bool carried_;
@@ -36,18 +37,18 @@ class Accumulator {
 };
 
 /// Combines the halves of each vector until `lanes` are left.
-ir::Tuple fold_lanes(ir::Reducer reducer, ir::Tuple tuple, int lanes);
+ir::Tuple fold_lanes(const ir::Monoid& monoid, ir::Tuple tuple, int lanes);
 
 /// Combines tuples among the threads of a block. All of them must take part, and all get the same bits.
 class BlockFolder {
  public:
   BlockFolder(ir::Builder& builder, ir::BlockShape block) : builder_(builder), block_(block) {}
 
-  ir::Tuple along_x(ir::Reducer reducer, ir::Tuple tuple);
-  ir::Tuple along_y(ir::Reducer reducer, ir::Tuple tuple);
+  ir::Tuple along_x(const ir::Monoid& monoid, ir::Tuple tuple);
+  ir::Tuple along_y(const ir::Monoid& monoid, ir::Tuple tuple);
 
  private:
-  ir::Tuple through_shared_memory(ir::Reducer reducer, ir::Tuple tuple, int stride, int end);
+  ir::Tuple through_shared_memory(const ir::Monoid& monoid, ir::Tuple tuple, int stride, int end);
   int shared_array(std::size_t member, ir::Type type);
 
   ir::Builder& builder_;

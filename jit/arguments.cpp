@@ -17,6 +17,14 @@ int Arguments::add_buffer(const Access& access, Role role) {
   return builder_.add_parameter({role, ir::memory_type(access.dtype)});
 }
 
+int Arguments::fault_record() {
+  if (!fault_record_) {
+    arguments_.emplace_back();
+    fault_record_ = builder_.add_parameter({Role::output, i64});
+  }
+  return *fault_record_;
+}
+
 Value Arguments::parameter(Use use, std::int64_t subject, DType dtype, Argument argument) {
   const auto [found, is_new] = parameters_.try_emplace({use, subject, dtype, argument.addend});
   if (is_new) {

@@ -37,6 +37,10 @@ class Arguments {
   ir::Value chunk_stride(const Store& store);
   ir::Value offset(std::size_t position, DType dtype);
 
+  /// The buffer where a bad index is reported, which is added on first use.
+  int fault_record();
+  std::optional<int> fault_parameter() const { return fault_record_; }
+
   std::vector<Argument> finish() && { return std::move(arguments_); }
 
  private:
@@ -53,6 +57,7 @@ class Arguments {
   std::vector<Argument> arguments_;
   std::vector<int> inputs_;
   std::vector<int> outputs_;
+  std::optional<int> fault_record_;
   std::map<std::tuple<Use, std::int64_t, DType, ir::Bits>, int> parameters_;
 };
 

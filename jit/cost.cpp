@@ -11,13 +11,20 @@ namespace {
 constexpr double gather_cost = 1.5;
 constexpr double scatter_cost = 2;
 constexpr double shuffled_cost = 3;
+constexpr double check_cost = 6;
 constexpr double loop_entry_cost = 2;
 constexpr double masked_step_cost = 6;
 /// Each halving of a vector is a shuffle and a combination, and waits for the one before.
 constexpr double halving_cost = 2;
 
 double combination_cost(const KernelValue& reduction) {
-  if (ir::tuple_size(reduction.reducer) > 1) return 5;
+  if (reduction.combiner != nullptr) {
+    const ir::Graph& graph = reduction.combiner->graph;
+    double cost = 0;
+    for (NodeId id = 0; id < graph.size(); ++id) cost += ir::info(graph[id].op).cost;
+    return cost;
+  }
+  if (reduction.arity > 1) return 5;
   return reduction.reducer == ir::Reducer::max || reduction.reducer == ir::Reducer::min ? 3 : 1;
 }
 
@@ -46,7 +53,12 @@ double CostModel::access(const Access& access, double scalar_cost) const {
 double CostModel::value(ValueId id) const {
   const KernelValue& value = kernel_.values[id];
   switch (value.kind) {
-    case KernelValue::Kind::load: return access(kernel_.loads[value.immediate], gather_cost);
+    case KernelValue::Kind::load: {
+      const Access& from = kernel_.loads[value.immediate];
+      const int offsets = from.gather_extent != 0 ? lanes(kernel_.values[value.operands().back()].axes) : 1;
+      return offsets > 1 ? gather_cost * offsets : access(from, gather_cost);
+    }
+    case KernelValue::Kind::checked: return check_cost * registers(value.axes, value.dtype);
     case KernelValue::Kind::position: return registers(value.axes, value.dtype);
     case KernelValue::Kind::apply: return ir::info(value.op).cost * registers(value.axes, value.dtype);
     case KernelValue::Kind::reduce: return kernel_.points(value.bound) * combination_cost(value) + loop_entry_cost;

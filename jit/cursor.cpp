@@ -47,6 +47,55 @@ ir::Address Cursor::address(int buffer, const Access& access) {
   return address;
 }
 
+Value Cursor::load(const KernelValue& load, std::span<const Value> operands) {
+  const Access& access = kernel_.loads[load.immediate];
+  const int count = lanes(load.axes);
+  ir::Address from = address(arguments_.input(load.immediate), access);
+  // Where only a mask or an offset has lanes, they all start from one element.
+  const bool is_spread = lanes(access.at.axes()) == count;
+  if (!is_spread) from.stride = builder_.index(0);
+  from.mask = mask(load.axes);
+
+  Value guard;
+  for (const Value operand : operands) {
+    if (operand.dtype() == bool_) {
+      guard = operand;
+    } else if (operand.lanes() == 1) {
+      from.index = index_add(from.index, convert(operand, schedule_.index_type));
+    } else {
+      const Value ramp = builder_.ramp(operand.dtype(), count);
+      from.stride =
+          !is_spread ? operand : operand + (from.stride ? ramp * convert(from.stride, operand.dtype()) : ramp);
+      from.hint = ir::Hint::none;
+    }
+  }
+  from.mask = both(from.mask, guard);
+  if (!guard || schedule_.block.x * schedule_.block.y > 1) return builder_.load(from, count);
+  // A CPU is slow to ignore lanes on a page that is not there, so it skips a load that is wholly masked.
+  const Value zero = builder_.splat(builder_.constant({ir::memory_type(access.dtype)}, 0), count);
+  return patch(zero, guard, {&from.index, 1}, [&](std::span<const Value> pinned) {
+    from.index = pinned.front();
+    return builder_.load(from, count);
+  });
+}
+
+Value Cursor::check_index(const KernelValue& checked, std::span<const Value> operands) {
+  const Value index = builder_.splat(operands[0], lanes(checked.axes));
+  const Value extent = operands[1];
+  const Value wrapped = where(index < 0, index + extent, index);
+  const DType bits = ir::same_size_unsigned(index.dtype());
+  const Value is_good = bitcast(wrapped, bits) < bitcast(extent, bits);
+  const Value is_fault = both(both(~is_good, mask(checked.axes)), operands.size() > 2 ? operands[2] : Value());
+  builder_.when(is_fault, [&] {
+    const Value same_place = index.lanes() > 1 ? builder_.index(0) : Value();
+    builder_.store({arguments_.fault_record(), builder_.index(0), same_place, is_fault, ir::Hint::racy},
+                   convert(index, i64));
+    builder_.store({.buffer = arguments_.fault_record(), .index = builder_.index(1), .hint = ir::Hint::racy},
+                   convert(extent, i64));
+  });
+  return convert(where(is_good, wrapped, 0), checked.dtype);
+}
+
 Value Cursor::position(std::size_t position, DType dtype) {
   const Affine& at = kernel_.positions[position];
   Value first = convert(index(at), dtype);

@@ -36,6 +36,9 @@ class Cursor {
   /// The first lane's value of `at`, without its offset.
   ir::Value index(const Affine& at);
   ir::Address address(int buffer, const Access& access);
+  // The kernel values that touch memory, given their operands.
+  ir::Value load(const KernelValue& load, std::span<const ir::Value> operands);
+  ir::Value check_index(const KernelValue& checked, std::span<const ir::Value> operands);
   /// `Kernel::positions[position]`, in every lane.
   ir::Value position(std::size_t position, DType dtype);
   /// Of the threads that are all at this same point, the first; nothing if there is only one.

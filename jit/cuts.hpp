@@ -11,6 +11,9 @@ namespace weft::compiler {
 
 enum class Reason : std::uint8_t {
   library_call,     ///< it is the operand or the result of one
+  random_access,    ///< it is read at positions that are data
+  requested,        ///< the function that made it knows that it is read many times
+  index_check,      ///< a bad index must be found before anything is overwritten
   size_limit,       ///< the kernel would be too large
   under_broadcast,  ///< it is costly, and would be recomputed along an axis that it does not depend on
   several_uses,     ///< it is costly, and is needed at several indices or by several kernels
@@ -43,12 +46,12 @@ struct Placement {
 struct CutGraph {
   const ir::Graph& graph;
   std::vector<Placement> placements;
-  /// The most elements in any input or output.
+  /// The most elements that are worth a temporary buffer only for the sake of speed.
   std::int64_t largest_buffer = 0;
 
   // Temporary buffers take the slots past the graph's own: for each node, one for it and one for each member of the
   // tuples of its chunks.
-  static constexpr int slots_per_node = 3;
+  static constexpr int slots_per_node = 1 + ir::max_arity;
   Slot first_slot(NodeId node) const { return graph.slots + slots_per_node * node; }
 
   Access stored_at(NodeId node, const Affine& position) const {
@@ -56,6 +59,17 @@ struct CutGraph {
     if (!home) return {first_slot(node), graph[node].dtype, true, position};
     const ir::Destination& destination = graph.outputs[*home].destination;
     return {destination.slot, graph[node].dtype, destination.aligned, position};
+  }
+
+  /// An element of a stored node, or else of an input.
+  Access held_at(NodeId node, const Affine& position) const {
+    if (placements[node].stored) return stored_at(node, position);
+    return {static_cast<Slot>(graph[node].immediate), graph[node].dtype, graph[node].aligned, position};
+  }
+
+  bool is_dense_in_memory(NodeId node) const {
+    return placements[node].stored ||
+           (graph[node].kind == ir::NodeKind::input && ir::is_row_major(graph[node].shape, graph[node].strides));
   }
 
   Access chunks_at(NodeId node, int member, const Affine& position) const {
@@ -70,10 +84,6 @@ struct CutGraph {
     return elements * placements[node].chunks * size_of(chunks_at(node, member, {}).dtype);
   }
 };
-
-inline Access input_at(const ir::Node& input, const Affine& position) {
-  return {static_cast<Slot>(input.immediate), input.dtype, input.aligned, position};
-}
 
 /// Something that has to be written to memory.
 struct Task {

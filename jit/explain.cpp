@@ -12,6 +12,9 @@ namespace {
 std::string_view describe(Reason reason) {
   switch (reason) {
     case Reason::library_call: return "a library call needs it in memory";
+    case Reason::random_access: return "it is read at computed positions";
+    case Reason::requested: return "it is read many times";
+    case Reason::index_check: return "its indices are checked before anything is overwritten";
     case Reason::size_limit: return "one kernel would be too large";
     case Reason::under_broadcast: return "it would be recomputed under a broadcast";
     case Reason::several_uses: return "it would be computed several times";
@@ -24,7 +27,9 @@ std::string_view describe(Reason reason) {
 }
 
 std::string describe(const ir::Node& node) {
-  constexpr std::array kinds{"copy", "scalar", "constant", "range", "", "view", "reshape", "", "matmul"};
+  constexpr std::array kinds{"copy",    "scalar",  "constant",    "range",  "",       "view", "reshape",
+                             "copy",    "",        "indices",     "gather", "matmul", "scan", "sort",
+                             "argsort", "scatter", "scatter_add", "nonzero"};
   std::string_view name = kinds[static_cast<std::size_t>(node.kind)];
   if (node.kind == ir::NodeKind::apply) name = ir::info(node.op).name;
   if (node.kind == ir::NodeKind::reduce) name = to_string(node.reducer);
@@ -68,9 +73,13 @@ std::string explain(const ir::Graph& graph, const backends::Target& target) {
   for (int number = 1; const Step& part : parts.steps) {
     const auto* step = std::get_if<KernelStep>(&part);
     if (step == nullptr) {
-      const auto& [node, gemm, matrices] = std::get<ProductStep>(part);
-      text += fmt::format("{}. library call: {} = A{} B{}, over {}\n", number++, describe(graph[node]),
-                          gemm.a.transposed ? ".T" : "", gemm.b.transposed ? ".T" : "", gemm.k);
+      const auto& [node, call, buffers] = std::get<CallStep>(part);
+      text += fmt::format("{}. library call: {}", number++, describe(graph[node]));
+      if (const auto* gemm = std::get_if<backends::Gemm>(&call)) {
+        text +=
+            fmt::format(" = A{} B{}, over {}", gemm->a.transposed ? ".T" : "", gemm->b.transposed ? ".T" : "", gemm->k);
+      }
+      text += '\n';
       continue;
     }
     text += fmt::format("{}. kernel\n", number++);

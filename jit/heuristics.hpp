@@ -15,9 +15,18 @@ namespace weft::compiler::heuristics {
 /// Operand edges in one kernel. An input counts as several, since each takes a register and a prefetch stream.
 inline constexpr std::int64_t max_kernel_size = 384;
 inline constexpr std::int64_t input_size = 6;
+/// A cut is huge if it stores more bytes than this for each element of the largest buffer, as a cut among all pairs
+/// does.
+inline constexpr double huge_cut_bytes = 256;
+inline constexpr std::int64_t max_kernel_size_if_huge = 32 * max_kernel_size;
+/// A temporary buffer may have this many elements, even if every input and output is smaller.
+inline constexpr std::int64_t modest_buffer = 1 << 20;
 /// A node is stored once its uses at different indices cost more than this together.
 inline constexpr int max_recomputed_cost = 40;
 inline constexpr int min_recomputed_cost = 4;
+/// A chain of operations is stored if this many kernels compute it, and it costs this much.
+inline constexpr int many_kernels = 4;
+inline constexpr double costly_chain = 5;
 /// What a value must cost to be worth storing rather than recomputing under a broadcast, and the waste that it takes.
 inline constexpr double costly_value = 12;
 inline constexpr double max_wasted_cost = 1 << 17;

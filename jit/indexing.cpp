@@ -31,6 +31,7 @@ TensorIndex through_view(const TensorIndex& index, const ir::View& view) {
   for (std::size_t axis = 0; axis < index.size(); ++axis) {
     if (view.steps[axis] != 0) result[view.axes[axis]].add(index[axis], view.steps[axis]);
   }
+  if (view.diagonal >= 0) result[view.diagonal].add(index.back(), view.steps[index.size() - 1]);
   return result;
 }
 

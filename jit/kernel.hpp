@@ -21,6 +21,8 @@ using ir::ValueId;
 using Axis = int;
 inline constexpr Axis no_axis = -1;
 inline constexpr Axis max_axes = 32;
+/// No loop has this axis. It stands for the index of a gather, while that is handed down through views.
+inline constexpr Axis gathered_axis = max_axes - 1;
 
 class AxisSet {
  public:
@@ -76,18 +78,22 @@ struct Access {
   /// Whether the buffer starts at the target's preferred alignment.
   bool aligned = false;
   Affine at{};
+  /// For a gather, which adds up to `gather_extent` steps of `gather_step` to `at`.
+  std::int64_t gather_step = 0;
+  std::int64_t gather_extent = 0;
 
   friend bool operator==(const Access&, const Access&) = default;
 };
 
 struct KernelValue {
   enum class Kind : std::uint8_t {
-    load,      ///< `Kernel::loads[immediate]`
+    load,      ///< `Kernel::loads[immediate]`; a boolean operand masks it, and an integer one adds to its position
     position,  ///< `Kernel::positions[immediate]`, as a number
     scalar,    ///< slot `immediate`
     constant,  ///< the bits `immediate`
     apply,     ///< `op`
-    reduce,    ///< `reducer` over the axes `bound`
+    checked,   ///< [index, extent, mask?] as in a graph; a masked index is never a fault
+    reduce,    ///< `member` of `reducer` over the axes `bound`
   };
   /// A split reduction is two kernels. The first reduces chunks of the input, and the second their results.
   enum class Phase : std::uint8_t { whole, chunks, results };
@@ -98,8 +104,10 @@ struct KernelValue {
   Accuracy accuracy = Accuracy::standard;
   ir::Reducer reducer = ir::Reducer::sum;
   Phase phase = Phase::whole;
+  const ir::Combiner* combiner = nullptr;
+  std::uint8_t member = 0;
   std::uint8_t arity = 0;
-  std::array<ValueId, 3> operand_ids{};
+  std::array<ValueId, ir::max_arity> operand_ids{};
   std::uint64_t immediate = 0;
   /// The axes that it is a function of.
   AxisSet axes{};
@@ -109,6 +117,11 @@ struct KernelValue {
 
   std::span<const ValueId> operands() const { return std::span(operand_ids).first(arity); }
   bool is_reduction() const { return kind == Kind::reduce; }
+  /// Whether two reductions are members of one tuple.
+  bool is_sibling_of(const KernelValue& other) const {
+    return reducer == other.reducer && combiner == other.combiner && phase == other.phase && axes == other.axes &&
+           bound == other.bound && arity == other.arity && operand_ids == other.operand_ids;
+  }
 };
 
 struct Store {

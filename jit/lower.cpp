@@ -40,7 +40,8 @@ class Lowerer {
         cursor_(kernel, schedule, builder_, arguments_),
         block_folder_(builder_, schedule.block),
         values_(kernel.values.size()),
-        accumulators_(kernel.values.size()) {}
+        accumulators_(kernel.values.size()),
+        leaders_(kernel.values.size()) {}
 
   Lowered run() && {
     body(schedule_.root);
@@ -48,7 +49,8 @@ class Lowerer {
     program.grid_rank = static_cast<int>(schedule_.tiled.size());
     program.threads = schedule_.block;
     program.in_place = kernel_.in_place;
-    return {std::move(program), std::move(arguments_).finish()};
+    const std::optional<int> fault_parameter = arguments_.fault_parameter();
+    return {std::move(program), std::move(arguments_).finish(), fault_parameter};
   }
 
  private:
@@ -115,10 +117,8 @@ class Lowerer {
 
   Value compute(const KernelValue& value) {
     switch (value.kind) {
-      case Kind::load: {
-        const ir::Address from = cursor_.address(arguments_.input(value.immediate), kernel_.loads[value.immediate]);
-        return expander_.widen(builder_.load(from, cursor_.lanes(value.axes)), value.dtype);
-      }
+      case Kind::load: return expander_.widen(cursor_.load(value, operands_of(value)), value.dtype);
+      case Kind::checked: return cursor_.check_index(value, operands_of(value));
       case Kind::position: return cursor_.position(value.immediate, value.dtype);
       case Kind::scalar:
         return expander_.widen(arguments_.scalar(static_cast<Slot>(value.immediate), ir::memory_type(value.dtype)),
@@ -158,7 +158,8 @@ class Lowerer {
   }
 
   Value stored_value(const Store& store) {
-    const Value value = store.chunk_stride == 0 ? values_[store.value] : chunk_results_.at(store.value)[store.member];
+    const Value value =
+        store.chunk_stride == 0 ? values_[store.value] : totals_.at(leaders_[store.value])[store.member];
     return builder_.splat(expander_.narrow(value, store.to.dtype), cursor_.lanes(store.axes));
   }
 
@@ -178,7 +179,7 @@ class Lowerer {
     std::vector<DType> dtypes;
     for (const ValueId operand : reduction.operands())
       dtypes.push_back(ir::register_type(kernel_.values[operand].dtype));
-    return {builder_, reduction.reducer, dtypes, lanes, carried};
+    return {builder_, {reduction.reducer, reduction.combiner, expander_}, dtypes, lanes, carried};
   }
 
   static bool is_real_sum(const KernelValue& reduction) {
@@ -187,6 +188,10 @@ class Lowerer {
 
   void start_reduction(const Loop& loop, ValueId id) {
     const KernelValue& reduction = kernel_.values[id];
+    // The members of one tuple share the accumulator of the first.
+    leaders_[id] =
+        *std::ranges::find_if(loop.spans, [&](ValueId each) { return reduction.is_sibling_of(kernel_.values[each]); });
+    if (leaders_[id] != id) return;
     int lanes = cursor_.lanes(reduction.axes);
     for (const Axis axis : reduction.bound) lanes = std::max(lanes, schedule_.axes[axis].lanes);
     bool carried = false;
@@ -197,6 +202,7 @@ class Lowerer {
   }
 
   void accumulate(ValueId id) {
+    if (leaders_[id] != id) return;
     const KernelValue& reduction = kernel_.values[id];
     const KernelValue& last = kernel_.values[reduction.operands().back()];
     const Value mask = cursor_.mask(reduction.bound);
@@ -211,28 +217,32 @@ class Lowerer {
 
   void finish_reduction(ValueId id) {
     const KernelValue& reduction = kernel_.values[id];
-    Tuple result = fold_lanes(reduction.reducer, accumulators_[id]->total(), cursor_.lanes(reduction.axes));
-    for (const Axis axis : reduction.bound) {
-      const std::optional<ThreadDimension> threads = schedule_.axes[axis].threads;
-      if (threads == ThreadDimension::x) result = block_folder_.along_x(reduction.reducer, result);
-      if (threads == ThreadDimension::y) result = block_folder_.along_y(reduction.reducer, result);
+    if (leaders_[id] == id) {
+      const ir::Monoid& monoid = accumulators_[id]->monoid();
+      Tuple& result = totals_[id] = fold_lanes(monoid, accumulators_[id]->total(), cursor_.lanes(reduction.axes));
+      for (const Axis axis : reduction.bound) {
+        const std::optional<ThreadDimension> threads = schedule_.axes[axis].threads;
+        if (threads == ThreadDimension::x) result = block_folder_.along_x(monoid, result);
+        if (threads == ThreadDimension::y) result = block_folder_.along_y(monoid, result);
+      }
     }
-    values_[id] = result.back();
-    if (reduction.phase == KernelValue::Phase::chunks) chunk_results_[id] = result;
+    values_[id] = totals_.at(leaders_[id])[reduction.member];
   }
 
   /// Runs `steps` with fresh accumulators that are as wide as an unrolled step, and then adds them to the real ones.
   void with_own_accumulators(const Loop& loop, auto&& steps) {
     if (loop.unroll == 1 && loop.summation == Summation::direct) return steps();
+    std::vector<ValueId> own = loop.accumulates;
+    std::erase_if(own, [&](ValueId id) { return leaders_[id] != id; });
     std::vector<Accumulator> totals;
-    for (const ValueId id : loop.accumulates) {
+    for (const ValueId id : own) {
       totals.push_back(*accumulators_[id]);
       accumulators_[id] = make_accumulator(kernel_.values[id], totals.back().lanes() * loop.unroll, false);
     }
     steps();
-    for (std::size_t i = 0; const ValueId id : loop.accumulates) {
+    for (std::size_t i = 0; const ValueId id : own) {
       Accumulator& total = totals[i++];
-      total.add(fold_lanes(kernel_.values[id].reducer, accumulators_[id]->total(), total.lanes()));
+      total.add(fold_lanes(total.monoid(), accumulators_[id]->total(), total.lanes()));
       accumulators_[id] = total;
     }
   }
@@ -369,7 +379,8 @@ class Lowerer {
   /// By kernel value, those that are in scope.
   std::vector<Value> values_;
   std::vector<std::optional<Accumulator>> accumulators_;
-  std::map<ValueId, Tuple> chunk_results_;
+  std::vector<ValueId> leaders_;
+  std::map<ValueId, Tuple> totals_;
   std::vector<Kept> kept_;
 };
 

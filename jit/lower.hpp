@@ -9,6 +9,8 @@ struct Lowered {
   ir::Program program;
   /// One for each of the program's parameters.
   std::vector<Argument> arguments;
+  /// The one that takes `Backend::fault_record`, if the kernel checks indices.
+  std::optional<int> fault_parameter;
 };
 
 Lowered lower(const Kernel& kernel, const Schedule& schedule, const backends::Target& target);

@@ -7,9 +7,10 @@
 #include <ranges>
 #include <set>
 
+#include "jit/calls.hpp"
 #include "jit/fuse.hpp"
 #include "jit/heuristics.hpp"
-#include "jit/product.hpp"
+#include "jit/locate.hpp"
 #include "jit/review.hpp"
 
 namespace weft::compiler {
@@ -25,17 +26,20 @@ struct Job {
 class Partitioner {
  public:
   Partitioner(const ir::Graph& graph, const backends::Target& target)
-      : graph_(graph), target_(target), cut_{graph, std::vector<Placement>(graph.size())}, users_(graph.size()) {
+      : graph_(graph),
+        target_(target),
+        cut_{graph, std::vector<Placement>(graph.size()), heuristics::modest_buffer},
+        users_(graph.size()) {
+    const auto make_room_for = [&](const Shape& shape) {
+      cut_.largest_buffer = std::max(cut_.largest_buffer, ir::size_of(shape));
+    };
+    for (const ir::Output& output : graph.outputs) make_room_for(output.destination.shape);
     for (NodeId id = 0; id < graph.size(); ++id) {
-      const ir::Node& node = graph[id];
-      for (const NodeId operand : node.operands()) users_[operand].push_back(id);
-      if (node.kind == ir::NodeKind::input)
-        cut_.largest_buffer = std::max(cut_.largest_buffer, ir::size_of(node.shape));
-      if (node.kind == ir::NodeKind::matmul) apply({id, Reason::library_call});
+      for (const NodeId operand : graph[id].operands()) users_[operand].push_back(id);
+      if (graph[id].kind == ir::NodeKind::input) make_room_for(graph[id].shape);
+      may_fault_ |= graph[id].kind == ir::NodeKind::checked;
     }
-    for (const ir::Output& output : graph.outputs) {
-      cut_.largest_buffer = std::max(cut_.largest_buffer, ir::size_of(output.destination.shape));
-    }
+    make_required_cuts();
   }
 
   Partition run() && {
@@ -44,6 +48,7 @@ class Partitioner {
       if (!alone) continue;
       std::vector<Job> jobs = merge(in_stages(std::move(*alone)));
       Cuts cuts = repeated_reductions(jobs);
+      if (cuts.empty()) cuts = repeated_chains(jobs);
       if (cuts.empty()) cuts = overwritten_inputs(jobs);
       if (apply_all(cuts)) continue;
 
@@ -54,8 +59,22 @@ class Partitioner {
   }
 
  private:
-  static bool is_aliased(const ir::Destination& destination) {
-    return destination.contested || !destination.aliases.empty();
+  /// Whether it is written only once everything else has been computed.
+  bool goes_last(const ir::Destination& destination) const {
+    return destination.contested || !destination.aliases.empty() || (destination.existing && may_fault_);
+  }
+
+  void make_required_cuts() {
+    const bool overwrites =
+        std::ranges::any_of(graph_.outputs, [](const ir::Output& output) { return output.destination.existing; });
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      const ir::Node& node = graph_[id];
+      if (ir::is_library_call(node.kind)) apply({id, Reason::library_call});
+      if (node.kind == ir::NodeKind::checked && overwrites) apply({id, Reason::index_check});
+      if (node.kind != ir::NodeKind::in_memory) continue;
+      const std::variant<Located, NodeId> found = locate(cut_, node.operand_ids[0], identity_index(node.shape));
+      if (const auto* unstored = std::get_if<NodeId>(&found)) apply({*unstored, Reason::requested});
+    }
   }
 
   /// Whether it changed anything.
@@ -70,7 +89,7 @@ class Partitioner {
     placement.stored = cut.reason;
     for (std::size_t i = 0; i < graph_.outputs.size() && !placement.home; ++i) {
       const auto& [node, to] = graph_.outputs[i];
-      if (node == cut.node && !is_aliased(to) && to.offset == 0 && to.shape == graph_[node].shape &&
+      if (node == cut.node && !goes_last(to) && to.offset == 0 && to.shape == graph_[node].shape &&
           ir::is_row_major(to.shape, to.strides)) {
         placement.home = i;
       }
@@ -103,8 +122,8 @@ class Partitioner {
   }
 
   std::variant<Job, Cuts> plan(std::vector<Task> tasks) const {
-    if (tasks.front().kind == Task::Kind::stored && graph_[tasks.front().node].kind == ir::NodeKind::matmul) {
-      auto routed = route_product(cut_, tasks.front().node, target_);
+    if (tasks.front().kind == Task::Kind::stored && ir::is_library_call(graph_[tasks.front().node].kind)) {
+      auto routed = route_call(cut_, tasks.front().node, target_);
       if (auto* cuts = std::get_if<Cuts>(&routed)) return std::move(*cuts);
       return Job{std::get<Routed>(routed).step, std::get<Routed>(routed).needs};
     }
@@ -162,7 +181,7 @@ class Partitioner {
     for (auto& [task, job] : jobs) {
       if (task.kind == Task::Kind::output) {
         const ir::Destination& to = graph_.outputs[task.output].destination;
-        if (is_aliased(to)) job.stage = last + (to.contested ? 1 + static_cast<int>(task.output) : 0);
+        if (goes_last(to)) job.stage = last + (to.contested ? 1 + static_cast<int>(task.output) : 0);
       }
       ordered.push_back(std::move(job));
     }
@@ -173,7 +192,7 @@ class Partitioner {
   bool overwrites(const Job& job) const {
     const auto* step = std::get_if<KernelStep>(&job.step);
     return step != nullptr && step->tasks.front().kind == Task::Kind::output &&
-           is_aliased(graph_.outputs[step->tasks.front().output].destination);
+           goes_last(graph_.outputs[step->tasks.front().output].destination);
   }
 
   double duration(const Schedule& schedule) const {
@@ -235,6 +254,34 @@ class Partitioner {
     return last;
   }
 
+  /// In an unrolled loop, each reduction would start again from the inputs. So a chain that many kernels compute is
+  /// stored wherever it has grown costly, which also makes those kernels alike.
+  Cuts repeated_chains(const std::vector<Job>& jobs) const {
+    std::vector<int> kernels(graph_.size());
+    for (const Job& job : jobs) {
+      const auto* step = std::get_if<KernelStep>(&job.step);
+      if (step == nullptr) continue;
+      std::set<NodeId> here;
+      for (const KernelValue& value : step->kernel.values) here.insert(value.origin);
+      for (const NodeId id : here) ++kernels[id];
+    }
+    Cuts cuts;
+    std::vector<double> cost(graph_.size());
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      const ir::Node& node = graph_[id];
+      if (cut_.placements[id].stored || node.kind == ir::NodeKind::reduce) continue;
+      for (const NodeId operand : node.operands()) cost[id] = std::max(cost[id], cost[operand]);
+      if (node.kind != ir::NodeKind::apply) continue;
+      cost[id] += ir::info(node.op).cost;
+      if (kernels[id] < heuristics::many_kernels || cost[id] < heuristics::costly_chain ||
+          ir::size_of(node.shape) > cut_.largest_buffer)
+        continue;
+      cuts.push_back({id, Reason::several_uses});
+      cost[id] = 0;
+    }
+    return cuts;
+  }
+
   const ir::Alias* alias_of(const Task& task, const Access& load) const {
     if (task.kind != Task::Kind::output) return nullptr;
     const std::vector<ir::Alias>& aliases = graph_.outputs[task.output].destination.aliases;
@@ -255,11 +302,12 @@ class Partitioner {
         const auto spoils_here = [&](const Task& task) {
           if (!spoils(task)) return false;
           const ir::Destination& destination = graph_.outputs[task.output].destination;
-          return !alias_of(task, load)->same_address || std::ranges::none_of(step->kernel.stores, [&](Store store) {
-            store.to.at.offset -= destination.offset;
-            return store.to.buffer == destination.slot && store.to.at == load.at &&
-                   size_of(store.to.dtype) == size_of(load.dtype);
-          });
+          return !alias_of(task, load)->same_address || load.gather_extent != 0 ||
+                 std::ranges::none_of(step->kernel.stores, [&](Store store) {
+                   store.to.at.offset -= destination.offset;
+                   return store.to.buffer == destination.slot && store.to.at == load.at &&
+                          size_of(store.to.dtype) == size_of(load.dtype);
+                 });
         };
         return std::ranges::any_of(writers, spoils) || std::ranges::any_of(step->tasks, spoils_here);
       };
@@ -267,7 +315,7 @@ class Partitioner {
         for (const Task& task : step->tasks) cuts.push_back({task.node, Reason::overlap});
       }
       std::ranges::copy_if(step->tasks, std::back_inserter(writers), [&](const Task& task) {
-        return task.kind == Task::Kind::output && is_aliased(graph_.outputs[task.output].destination);
+        return task.kind == Task::Kind::output && goes_last(graph_.outputs[task.output].destination);
       });
     }
     return cuts;
@@ -277,6 +325,7 @@ class Partitioner {
   const backends::Target& target_;
   CutGraph cut_;
   std::vector<std::vector<NodeId>> users_;
+  bool may_fault_ = false;
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 // Divides a graph into kernels and library calls, and puts them in order.
 #pragma once
 
-#include <array>
 #include <variant>
 #include <vector>
 
@@ -15,14 +14,14 @@ struct KernelStep {
   Schedule schedule;
 };
 
-struct ProductStep {
+struct CallStep {
   NodeId node;
-  backends::Gemm gemm;
-  /// A, B and C. Only the buffers and the offsets matter.
-  std::array<Access, 3> matrices;
+  std::variant<backends::Gemm, backends::Routine> call{};
+  /// The operands and then the result. Only the buffers and the offsets matter.
+  std::vector<Access> buffers{};
 };
 
-using Step = std::variant<KernelStep, ProductStep>;
+using Step = std::variant<KernelStep, CallStep>;
 
 struct Partition {
   CutGraph graph;

@@ -28,12 +28,12 @@ Plan::Plan(const ir::Graph& graph, backends::Backend& backend) : backend_(backen
   for (const compiler::Step& part : parts.steps) {
     if (const auto* step = std::get_if<KernelStep>(&part)) {
       Lowered lowered = lower(step->kernel, step->schedule, backend.target());
-      steps_.push_back(
-          {Launch{executable_for(lowered.program, backend), step->schedule.grid}, std::move(lowered.arguments)});
+      steps_.push_back({Launch{executable_for(lowered.program, backend), step->schedule.grid, lowered.fault_parameter},
+                        std::move(lowered.arguments)});
     } else {
-      const auto& product = std::get<ProductStep>(part);
-      steps_.push_back({backend.prepare(product.gemm), {}});
-      for (const Access& matrix : product.matrices) steps_.back().arguments.push_back(pointer_to(matrix));
+      const auto& [node, call, buffers] = std::get<CallStep>(part);
+      steps_.push_back({std::visit([&](const auto& described) { return backend.prepare(described); }, call), {}});
+      for (const Access& buffer : buffers) steps_.back().arguments.push_back(pointer_to(buffer));
     }
   }
   number_temporaries(parts.graph);
@@ -65,11 +65,15 @@ void Plan::run(const Step& step, std::span<const ir::Bits> slots, Stream stream)
   std::ranges::transform(step.arguments, values.begin(), [&](const Argument& argument) {
     return (argument.slot ? slots[*argument.slot] : 0) + argument.addend;
   });
+  const std::span arguments = std::span(values).first(step.arguments.size());
   if (const auto* launch = std::get_if<Launch>(&step.work)) {
-    launch->executable->launch(launch->grid, std::span(values).first(step.arguments.size()), stream);
+    if (launch->fault_parameter)
+      arguments[*launch->fault_parameter] = reinterpret_cast<ir::Bits>(backend_.fault_record(stream));
+    launch->executable->launch(launch->grid, arguments, stream);
     count(Counter::launches);
+    if (launch->fault_parameter) backend_.watch_for_fault(stream);
   } else {
-    std::get<1>(step.work)->run(as_address(values[0]), as_address(values[1]), as_address(values[2]), stream);
+    std::get<1>(step.work)->run(arguments, stream);
     count(Counter::library_calls);
   }
 }

@@ -22,9 +22,10 @@ class Plan {
   struct Launch {
     std::shared_ptr<const backends::Executable> executable;
     backends::Grid grid;
+    std::optional<int> fault_parameter;
   };
   struct Step {
-    std::variant<Launch, std::unique_ptr<backends::Product>> work;
+    std::variant<Launch, std::unique_ptr<backends::Call>> work;
     std::vector<Argument> arguments;
     /// Indices into `temporary_bytes_`, of the buffers that this step is the first and the last to touch.
     std::vector<std::size_t> allocates{};

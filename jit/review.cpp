@@ -19,7 +19,11 @@ Cuts recomputed_under_broadcast(const CutGraph& graph, const Kernel& kernel, con
     ValueSet costly(kernel.values.size());
     for (const ValueId id : loop.computes) {
       const KernelValue& value = kernel.values[id];
-      if (value.kind != KernelValue::Kind::apply || value.axes == loop.open) continue;
+      // Masks and offsets are applied too, but belong to nodes that storing would not rid of them.
+      const bool is_operation = value.kind == KernelValue::Kind::apply &&
+                                graph.graph[value.origin].kind == ir::NodeKind::apply &&
+                                !graph.placements[value.origin].stored;
+      if (!is_operation || value.axes == loop.open) continue;
       cost[id] = ir::info(value.op).cost;
       for (const ValueId operand : value.operands()) {
         if (kernel.values[operand].axes != value.axes) continue;

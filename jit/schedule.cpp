@@ -84,7 +84,8 @@ void choose_summation(const Kernel& kernel, Schedule& schedule) {
   for_each_loop(schedule.root, [&](Loop& loop) {
     for (const ValueId id : loop.accumulates) {
       const KernelValue& sum = kernel.values[id];
-      if (sum.reducer != ir::Reducer::sum || !ir::is_real(sum.dtype)) continue;
+      // What a user combines may well be a sum too.
+      if ((sum.reducer != ir::Reducer::sum && sum.reducer != ir::Reducer::custom) || !ir::is_real(sum.dtype)) continue;
       const auto steps = [&](Axis axis) {
         const AxisSchedule& chosen = schedule.axes[axis];
         const int span = chosen.lanes * schedule.threads(axis) * (axis == loop.axis ? loop.unroll : 1);

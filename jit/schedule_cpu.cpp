@@ -110,7 +110,7 @@ class CpuScheduler {
     if (loop.axis == no_axis || schedule_.axes[loop.axis].lanes > 1) return;
     for (const ValueId id : loop.computes) {
       const KernelValue& value = kernel_.values[id];
-      if (value.kind != KernelValue::Kind::load) continue;
+      if (value.kind != KernelValue::Kind::load || value.arity != 0) continue;
       const Access& from = kernel_.loads[value.immediate];
       const AxisSet columns = value.axes & schedule_.vectorised();
       if (columns.empty() || from.at.steps[*columns.begin()] != 1) continue;

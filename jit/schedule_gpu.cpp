@@ -69,7 +69,7 @@ class GpuScheduler {
     bool aligned = !has_strided_access(axis);
     kernel_.for_each_access([&](const Access& access) {
       if (access.at.steps[axis] == 0) return;
-      aligned &= access.aligned && access.at.offset % lanes == 0;
+      aligned &= access.aligned && access.at.offset % lanes == 0 && access.gather_step % lanes == 0;
       for (const Axis other : kernel_.axes() - AxisSet::of(axis)) aligned &= access.at.steps[other] % lanes == 0;
     });
     AxisSchedule& chosen = schedule_.axes[axis];
@@ -170,8 +170,7 @@ class GpuScheduler {
       return static_cast<double>(end) + static_cast<double>(std::max(chosen.unrolled, span * heuristics::block_terms));
     };
     double reach = 0;
-    const auto cover = [&](const Affine& index) {
-      double sum = 0;
+    const auto cover = [&](const Affine& index, double sum = 0) {
       for (const Axis axis : index.axes()) sum += padded(axis) * static_cast<double>(std::abs(index.steps[axis]));
       reach = std::max(reach, sum);
     };
@@ -179,7 +178,9 @@ class GpuScheduler {
     for (const Store& store : kernel_.stores) {
       reach = std::max(reach, static_cast<double>(store.chunk_stride) * static_cast<double>(kernel_.chunks));
     }
-    kernel_.for_each_access([&](const Access& access) { cover(access.at); });
+    kernel_.for_each_access([&](const Access& access) {
+      cover(access.at, static_cast<double>(std::abs(access.gather_step) * access.gather_extent));
+    });
     std::ranges::for_each(kernel_.positions, cover);
     return reach < std::numeric_limits<std::int32_t>::max();
   }

@@ -83,7 +83,8 @@ TEST_CASE("a trace may read only its arguments, and may not evaluate them") {
   const Tensor x = tensor(f32, {1, 2});
   outside = x;
   CHECK(ERROR_OF(jit([](const Expr& a) { return a + outside; })(x)) ==
-        "jit: the function reads a tensor of shape (2,) that is not an argument; make it one");
+        "jit: the function reads a tensor of shape (2,) that is not an argument; make it one, or use full for a "
+        "constant");
   CHECK(ERROR_OF(jit([](const Expr& a) { return a + outside(0).item<float>(); })(x)) ==
         "item: a jit function cannot read or write tensors itself; pass them as arguments");
   CHECK(ERROR_OF(jit([](const Expr& a) { return a + sum(a).item<float>(); })(x)) ==
@@ -174,7 +175,7 @@ TEST_CASE("mistakes in writing") {
   const Tensor read_only = borrow(x.data<const float>(), {4}, device());
   const auto next = jit([](const Expr& a) { return a + 1; });
   CHECK(ERROR_OF(x.assign(blank({3}))) == "assign: shape (3,) does not broadcast to the destination's (4,)");
-  CHECK(ERROR_OF(x += blank({2, 4})) == "assign: shape (2, 4) does not broadcast to the destination's (4,)");
+  CHECK(ERROR_OF(x += blank({2, 4})) == "+=: shape (2, 4) does not broadcast to the destination's (4,)");
   CHECK(ERROR_OF(read_only(slice(0, 2)).assign(0)) == "assign: the destination is read-only");
   CHECK(ERROR_OF(read_only.data<float>()) == "data: the tensor is read-only, so ask for a pointer to const");
   CHECK(ERROR_OF(next.into(read_only, x)) == "jit: the destination is read-only");

@@ -9,7 +9,9 @@
 #include "backends/cpu/compile.hpp"
 #include "backends/cpu/gemm.hpp"
 #include "backends/cpu/loader.hpp"
+#include "backends/cpu/routines.hpp"
 #include "backends/cpu/threads.hpp"
+#include "ir/per_thread.hpp"
 
 namespace weft::backends::cpu {
 namespace {
@@ -57,7 +59,11 @@ class CpuBackend final : public Backend {
   std::unique_ptr<Executable> load(const ir::Program& /*program*/, std::span<const std::byte> binary) override {
     return std::make_unique<CpuExecutable>(binary);
   }
-  std::unique_ptr<Product> prepare(const Gemm& gemm) override { return prepare_gemm(gemm); }
+  std::unique_ptr<Call> prepare(const Gemm& gemm) override { return prepare_gemm(gemm); }
+  std::unique_ptr<Call> prepare(const Routine& routine) override { return prepare_routine(routine); }
+
+  IndexFault* fault_record(Stream /*stream*/) override { return &PerThread<IndexFault>::get(); }
+  void watch_for_fault(Stream /*stream*/) override { std::exchange(PerThread<IndexFault>::get(), {}).throw_if_set(); }
 
   std::byte* allocate(std::size_t bytes, Stream /*stream*/) override { return cpu::allocate(bytes); }
   void release(std::byte* address, std::size_t bytes, Stream /*stream*/) noexcept override {

@@ -216,7 +216,8 @@ class Emitter {
 
   static llvm::Align alignment(const Instruction& access) {
     const std::uint64_t bytes = ir::bytes_of(access.type.dtype);
-    return llvm::Align(access.hint == ir::Hint::none ? bytes : std::min(bytes * access.type.lanes, cache_line));
+    const bool is_aligned = access.hint == ir::Hint::aligned || access.hint == ir::Hint::streaming;
+    return llvm::Align(is_aligned ? std::min(bytes * access.type.lanes, cache_line) : bytes);
   }
 
   Value* lane_address(const Instruction& access, Value* first, int lane) {
@@ -259,6 +260,9 @@ class Emitter {
       return reversed(load_run(access, lane_address(access, first, lanes - 1), backwards));
     }
     Value* vector = llvm::Constant::getNullValue(type);
+    if (Value* offsets = operand(access, 1); offsets->getType()->isVectorTy()) {
+      return b_.CreateMaskedGather(type, element(first, access.type, offsets), alignment(access), mask, vector);
+    }
     if (mask != nullptr)
       return b_.CreateMaskedGather(type, lane_addresses(access, first), alignment(access), mask, vector);
     if (has_stride(access, 2)) {

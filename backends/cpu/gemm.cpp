@@ -31,7 +31,7 @@ class SerialBlas {
   int saved_ = omp_get_max_threads();
 };
 
-class BlasProduct final : public Product {
+class BlasProduct final : public Call {
  public:
   explicit BlasProduct(const Gemm& gemm) : gemm_(gemm), rows_(gemm.m), columns_(gemm.n) {
     while (tiles() * 2 <= max_tiles && static_cast<double>(rows_ * columns_) * gemm.k >= 2 * min_tile_work) {
@@ -41,7 +41,8 @@ class BlasProduct final : public Product {
     }
   }
 
-  void run(const std::byte* a, const std::byte* b, std::byte* c, Stream /*stream*/) const override {
+  void run(std::span<const ir::Bits> buffers, Stream /*stream*/) const override {
+    const auto [a, b, c] = matrices_in(buffers);
     share_out(tiles(), true, [&](std::int64_t begin, std::int64_t end) {
       const SerialBlas serial;
       for (std::int64_t tile = begin; tile < end; ++tile) {
@@ -76,6 +77,6 @@ class BlasProduct final : public Product {
 
 }  // namespace
 
-std::unique_ptr<Product> prepare_gemm(const Gemm& gemm) { return std::make_unique<BlasProduct>(gemm); }
+std::unique_ptr<Call> prepare_gemm(const Gemm& gemm) { return std::make_unique<BlasProduct>(gemm); }
 
 }  // namespace weft::backends::cpu

@@ -2,7 +2,6 @@
 #include "backends/cpu/threads.hpp"
 
 #include <omp.h>
-#include <pthread.h>
 
 #include <atomic>
 #include <charconv>
@@ -13,11 +12,9 @@
 namespace weft {
 namespace {
 
-constexpr int max_threads = 1024;
+using backends::cpu::max_threads;
 
 std::atomic<int> selected = 0;
-std::atomic<bool> forked = false;
-[[maybe_unused]] const int watching_forks = pthread_atfork(nullptr, nullptr, [] { forked = true; });
 
 int from_environment() {
   const char* setting = std::getenv("WEFT_THREADS");
@@ -42,7 +39,5 @@ int threads() {
   static const int by_default = from_environment();
   return by_default;
 }
-
-int backends::cpu::usable_threads() { return forked.load(std::memory_order_relaxed) ? 1 : threads(); }
 
 }  // namespace weft

@@ -1,8 +1,9 @@
-// Shares work among the OpenMP threads.
+// Shares work among weft's threads.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 
 #include <weft/settings.hpp>
 
@@ -43,20 +44,19 @@ class DefaultFloatMode {
 #endif
 };
 
-/// `threads()`, or 1 in a forked child, where the OpenMP runtime would wait for workers that no longer exist.
-int usable_threads();
+inline constexpr int max_threads = 1024;
 
-/// Calls `work(begin, end)` on ranges that together cover `count` items. Equal calls give a thread the same range,
-/// which may still be in its cache.
+using Work = std::function<void(std::int64_t begin, std::int64_t end)>;
+
+/// Gives false, and runs nothing, if another thread is using the pool.
+bool run_on_pool(std::int64_t count, int threads, const Work& work);
+
+/// Calls `work(begin, end)`, which must not throw, on ranges that together cover `count` items. Equal calls tend to
+/// give a thread the same ranges, which may still be in its cache.
 void share_out(std::int64_t count, bool parallel, auto&& work) {
-  const int shares = parallel ? static_cast<int>(std::min<std::int64_t>(usable_threads(), count)) : 1;
-  const auto run = [&](std::int64_t begin, std::int64_t end) {
-    const DefaultFloatMode mode;
-    work(begin, end);
-  };
-  if (shares == 1) return run(0, count);
-#pragma omp parallel for schedule(static) num_threads(shares)
-  for (int share = 0; share < shares; ++share) run(count * share / shares, count * (share + 1) / shares);
+  const int wanted = parallel ? static_cast<int>(std::min<std::int64_t>(threads(), count)) : 1;
+  const DefaultFloatMode mode;
+  if (wanted <= 1 || !run_on_pool(count, wanted, std::ref(work))) work(0, count);
 }
 
 }  // namespace weft::backends::cpu

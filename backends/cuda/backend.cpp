@@ -8,6 +8,7 @@
 #include "backends/cuda/cuda.hpp"
 #include "backends/cuda/driver.hpp"
 #include "backends/cuda/emit.hpp"
+#include "backends/cuda/faults.hpp"
 #include "backends/cuda/kernel.hpp"
 #include "backends/cuda/memory.hpp"
 #include "backends/cuda/product.hpp"
@@ -36,12 +37,19 @@ class Gpu final : public Backend {
     return loader_.load(program, binary);
   }
 
-  std::unique_ptr<Product> prepare(const Gemm& gemm) override {
+  std::unique_ptr<Call> prepare(const Gemm& gemm) override {
     const Context::Scope scope(context_);  // first, so that a forked child throws before it can block on the mutex
     const std::scoped_lock lock(blas_mutex_);
     if (!blas_) blas_.emplace(context_, pool_);
     return blas_->prepare(gemm);
   }
+
+  std::unique_ptr<Call> prepare(const Routine& /*routine*/) override {
+    fail("internal error in weft: on a GPU, routines are composed from kernels");
+  }
+
+  IndexFault* fault_record(Stream stream) override { return faults_.record(stream); }
+  void watch_for_fault(Stream stream) override { faults_.watch(stream); }
 
   std::byte* allocate(std::size_t bytes, Stream stream) override { return pool_.allocate(bytes, stream); }
   void release(std::byte* address, std::size_t /*bytes*/, Stream stream) noexcept override {
@@ -52,6 +60,12 @@ class Gpu final : public Backend {
   void synchronize(Stream stream) override {
     const Context::Scope scope(context_);
     check(driver().synchronize_stream(stream), "finish the stream's work");
+    faults_.report(stream);
+  }
+
+  void synchronize_all_streams() {
+    context_.synchronize();
+    faults_.report({});
   }
 
  private:
@@ -67,6 +81,7 @@ class Gpu final : public Backend {
                               .integer_division = true},
                  .identity = compiler_.identity()};
   Pool pool_{context_};
+  Faults faults_{context_, pool_};
   Loader loader_{context_};
   std::mutex blas_mutex_;
   std::optional<Blas> blas_;
@@ -115,6 +130,7 @@ void Gpu::copy(const Place& to, const Place& from, std::size_t bytes) {
     upload(on_gpu(to), from.address, bytes);
   } else if (to.device.kind == Device::Kind::cpu) {
     download(to.address, on_gpu(from), bytes);
+    faults_.report(from.device.stream);
   } else {
     transfer(on_gpu(to), on_gpu(from), bytes);
   }
@@ -138,7 +154,7 @@ Backend& backend(int index) {
 void synchronize_all() {
   if (!Gpus::any_started() || is_forked()) return;
   for (int index = 0; index < Gpus::all().count(); ++index) {
-    if (const Gpu* gpu = Gpus::all().if_started(index)) gpu->context().synchronize();
+    if (Gpu* gpu = Gpus::all().if_started(index)) gpu->synchronize_all_streams();
   }
 }
 

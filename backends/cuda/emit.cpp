@@ -154,7 +154,13 @@ class Emitter {
   }
 
   void store_lanes(const Instruction& store) {
-    const auto lane = [&](int l) { return guarded(store, l, element(store, l) + " = " + value(store.operands[3], l)); };
+    const auto lane = [&](int l) {
+      const std::string place = element(store, l);
+      const std::string& stored = value(store.operands[3], l);
+      return guarded(store, l,
+                     store.hint == ir::Hint::racy ? fmt::format("atomicExch((u64*)&{}, {})", place, stored)
+                                                  : place + " = " + stored);
+    };
     list("", tabulate(store.type.lanes, lane), ";", ";");
   }
 
@@ -198,6 +204,8 @@ class Emitter {
   }
 
   std::string subscript(const std::string& array, ValueId index, ValueId stride, int lane) const {
+    if (stride != no_value && program_.code[stride].type.lanes > 1)
+      return fmt::format("{}[{} + {}]", array, value(index), value(stride, lane));
     if (lane == 0) return fmt::format("{}[{}]", array, value(index));
     if (stride == no_value) return fmt::format("{}[{} + {}]", array, value(index), lane);
     return fmt::format("{}[{} + {} * {}]", array, value(index), lane, value(stride));

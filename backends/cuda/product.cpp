@@ -89,7 +89,7 @@ cublasLtMatmulPreferenceOpaque_t describe_preference(const Gemm& gemm) {
 
 }  // namespace
 
-class Blas::Matmul final : public Product {
+class Blas::Matmul final : public Call {
  public:
   Matmul(const Blas& blas, const Gemm& gemm)
       : blas_(blas),
@@ -109,7 +109,8 @@ class Blas::Matmul final : public Product {
     }
   }
 
-  void run(const std::byte* a, const std::byte* b, std::byte* c, Stream stream) const override {
+  void run(std::span<const ir::Bits> buffers, Stream stream) const override {
+    const auto [a, b, c] = matrices_in(buffers);
     const Context::Scope scope(blas_.context_);
     // Taken from the pool in stream order, a workspace is shared with no other stream, nor with another thread's call
     // on this one, and nothing has to be kept for streams that the application may destroy.
@@ -144,7 +145,7 @@ void Blas::Destroy::operator()(cublasLtContext* handle) const {
   context->clean_up([&] { lt().cublasLtDestroy(handle); });
 }
 
-std::unique_ptr<Product> Blas::prepare(const Gemm& gemm) const {
+std::unique_ptr<Call> Blas::prepare(const Gemm& gemm) const {
   ensure(gemm.dtype == f32 || gemm.dtype == f64, "a library product is of f32 or f64");
   const Context::Scope scope(context_);
   return std::make_unique<Matmul>(*this, gemm);

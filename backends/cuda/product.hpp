@@ -17,7 +17,7 @@ class Blas {
   Blas(const Context& context, const Pool& pool);
 
   /// The algorithm is the heuristic's first choice, never the winner of a timing, so that results repeat.
-  std::unique_ptr<Product> prepare(const Gemm& gemm) const;
+  std::unique_ptr<Call> prepare(const Gemm& gemm) const;
 
  private:
   class Matmul;

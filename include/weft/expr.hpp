@@ -36,7 +36,9 @@ class WEFT_API Expr {
   ~Expr() = default;
 
   DType dtype() const;
-  const Shape& shape() const;
+  const Shape& shape() const&;
+  /// A copy, since a reference into a temporary would dangle.
+  Shape shape() const&& { return shape(); }
   /// The extent of one axis; a negative one counts from the end.
   std::int64_t shape(int axis) const;
   int ndim() const { return static_cast<int>(shape().size()); }

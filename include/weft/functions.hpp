@@ -149,4 +149,10 @@ inline Expr operator>>(const Expr& x, const Expr& count) { return bitwise_right_
 inline Expr operator~(const Expr& x) { return bitwise_invert(x); }
 inline Expr operator!(const Expr& x) { return logical_not(x); }
 
+// On a formula these rebind the handle. On a tensor they write in place.
+inline Expr& operator+=(Expr& a, const Expr& b) { return a = a + b; }
+inline Expr& operator-=(Expr& a, const Expr& b) { return a = a - b; }
+inline Expr& operator*=(Expr& a, const Expr& b) { return a = a * b; }
+inline Expr& operator/=(Expr& a, const Expr& b) { return a = a / b; }
+
 }  // namespace weft

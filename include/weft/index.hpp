@@ -19,8 +19,19 @@ struct Slice {
 /// An open bound: `slice(1, none)` is `1:`, and `slice(none, none, -1)` is `::-1`.
 inline constexpr std::nullopt_t none = std::nullopt;
 
-constexpr Slice slice(std::optional<std::int64_t> start, std::optional<std::int64_t> stop, std::int64_t step = 1) {
-  return {start, stop, step};
+/// An integer or `none`, and never a real, which would be truncated.
+struct SliceBound {
+  template <std::integral T>
+  constexpr SliceBound(T at) : position(Integer(at).value) {}
+  constexpr SliceBound(std::nullopt_t /*open*/) {}
+  template <std::integral T>
+  constexpr SliceBound(std::optional<T> at) : position(at) {}
+
+  std::optional<std::int64_t> position;
+};
+
+constexpr Slice slice(SliceBound start, SliceBound stop, Integer step = 1) {
+  return {start.position, stop.position, step.value};
 }
 
 class Expr;
@@ -41,7 +52,7 @@ struct Index {
   enum class Kind : std::uint8_t { position, range, new_axis, rest };
 
   template <std::integral T>
-  constexpr Index(T at) : kind(Kind::position), position(static_cast<std::int64_t>(at)) {}
+  constexpr Index(T at) : kind(Kind::position), position(Integer(at).value) {}
   constexpr Index(const Slice& bounds) : kind(Kind::range), range(bounds) {}
   constexpr Index(All /*tag*/) : kind(Kind::range) {}
   constexpr Index(NewAxis /*tag*/) : kind(Kind::new_axis) {}

@@ -69,6 +69,8 @@ class Jit final : private detail::Function {
   template <class... Arguments>
   auto operator()(const Arguments&... arguments) const {
     if constexpr ((std::same_as<Arguments, Expr> || ...)) {
+      static_assert(((!detail::TraceConstant<Parameters> || detail::TraceConstant<Arguments>) && ...),
+                    "this parameter of the jit function takes an integer or an enum");
       return body_(arguments...);
     } else if constexpr (std::same_as<Result, Expr>) {
       Tensor result;

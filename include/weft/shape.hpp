@@ -16,10 +16,13 @@ namespace weft {
 
 inline constexpr int max_rank = 16;
 
-/// Any integer, so that `{rows, v.size()}` needs no casts.
+/// Any integer, so that `{rows, v.size()}` needs no casts. An unsigned one that has wrapped below 0 stays too large,
+/// and is not taken to count from the end.
 struct Integer {
   template <std::integral T>
-  constexpr Integer(T number) : value(static_cast<std::int64_t>(number)) {}
+  constexpr Integer(T number) : value(static_cast<std::int64_t>(number)) {
+    if (std::unsigned_integral<T> && value < 0) value = INT64_MAX;
+  }
   std::int64_t value;
 };
 
@@ -42,6 +45,8 @@ class WEFT_API Dims {
   bool empty() const { return size_ == 0; }
   std::int64_t operator[](std::size_t axis) const { return values_[axis]; }
   std::int64_t& operator[](std::size_t axis) { return values_[axis]; }
+  std::int64_t front() const { return values_[0]; }
+  std::int64_t back() const { return values_[size_ - 1]; }
   const std::int64_t* begin() const { return values_.data(); }
   const std::int64_t* end() const { return values_.data() + size_; }
 

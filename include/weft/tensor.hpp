@@ -34,10 +34,13 @@ class WEFT_API Tensor {
   Tensor& operator=(const Expr& formula) &;
 
   DType dtype() const;
-  const Shape& shape() const;
+  const Shape& shape() const&;
+  /// A copy, since a reference into a temporary would dangle.
+  Shape shape() const&& { return shape(); }
   /// The extent of one axis; a negative one counts from the end.
   std::int64_t shape(int axis) const;
-  const Strides& strides() const;
+  const Strides& strides() const&;
+  Strides strides() const&& { return strides(); }
   int ndim() const { return static_cast<int>(shape().size()); }
   std::int64_t size() const;
   Device device() const;

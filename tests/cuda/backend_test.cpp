@@ -42,8 +42,8 @@ TEST_CASE_TEMPLATE("products take every layout and alignment", T, float, double)
       for (int l = 0; l < k; ++l) sum += element(a, i / n, l) * element(b, l, i % n);
     }
     gpu()
-        .prepare({dtype_of<T>, m, n, k, a, b, {false, 8, bit(4) == 0}})
-        ->run(operands.address(bit(2)), operands.address(bit(3)), result.address(4 + bit(4)), nullptr);
+        .prepare(backends::Gemm{dtype_of<T>, m, n, k, a, b, {false, 8, bit(4) == 0}})
+        ->run(std::array{operands.argument(bit(2)), operands.argument(bit(3)), result.argument(4 + bit(4))}, nullptr);
     CHECK(result.values() == expected);
   }
 }

@@ -100,9 +100,11 @@ TEST_CASE("the shim catches misuse of device memory") {
 }
 
 TEST_CASE("the shim holds products to the alignment that they promised") {
-  CHECK_FAULT(
-      "a matrix is less aligned", const Buffer<float> x(8); const backends::MatrixLayout aligned{false, 1, true};
-      gpu().prepare({f32, 1, 1, 1, aligned, aligned, aligned})->run(x.address(1), x.address(), x.address(4), {}));
+  CHECK_FAULT("a matrix is less aligned", const Buffer<float> x(8);
+              const backends::MatrixLayout aligned{false, 1, true};
+              gpu()
+                  .prepare(backends::Gemm{f32, 1, 1, 1, aligned, aligned, aligned})
+                  ->run(std::array{x.argument(1), x.argument(), x.argument(4)}, {}));
 }
 
 TEST_CASE("the shim poisons memory that was never written") {

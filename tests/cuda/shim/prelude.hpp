@@ -81,6 +81,11 @@ double fma(double, double, double);
 [[gnu::weak, gnu::visibility("hidden")]] extern char __start_shared_memory[], __stop_shared_memory[];
 }
 
+// Threads take turns, so an atomic is only an access that is allowed to race.
+[[gnu::no_sanitize_thread]] inline void atomicExch(unsigned long long* place, unsigned long long value) {
+  *place = value;
+}
+
 namespace shim {
 
 template <class T>

@@ -1,4 +1,4 @@
-// Turns a matmul node into a library call, with views of its operands as flags and leading dimensions.
+// Turns a node into a library call. Views of a product's operands become flags and leading dimensions.
 #pragma once
 
 #include <variant>
@@ -8,12 +8,12 @@
 namespace weft::compiler {
 
 struct Routed {
-  ProductStep step;
+  CallStep step;
   /// The tasks whose results it reads.
   std::vector<Task> needs;
 };
 
 /// The call, or the operands that must be stored first because the library cannot read them as they are.
-std::variant<Routed, Cuts> route_product(const CutGraph& graph, NodeId id, const backends::Target& target);
+std::variant<Routed, Cuts> route_call(const CutGraph& graph, NodeId id, const backends::Target& target);
 
 }  // namespace weft::compiler

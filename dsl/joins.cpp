@@ -1,0 +1,224 @@
+// Joining, padding and repeating. A join chooses by position among views that reach outside their sources.
+#include <algorithm>
+
+#include "dsl/primitives.hpp"
+
+namespace weft {
+namespace {
+
+using namespace detail;
+
+/// Each element of a join looks at every part, so more than this are joined in groups that are stored.
+constexpr std::size_t max_fused_parts = 8;
+
+/// The parts are not empty, and agree in all but their extents along `axis`.
+Expr join(std::span<const Expr> parts, std::size_t axis) {
+  if (parts.size() == 1) return parts.front();
+  if (parts.size() > max_fused_parts) {
+    std::vector<Expr> groups;
+    for (std::size_t first = 0; first < parts.size(); first += max_fused_parts) {
+      groups.push_back(in_memory(join(parts.subspan(first, std::min(max_fused_parts, parts.size() - first)), axis)));
+    }
+    return join(groups, axis);
+  }
+  Shape shape = with_extent(parts.front().shape(), axis, 0);
+  for (const Expr& part : parts)
+    check_shape("concat", shape = with_extent(shape, axis, shape[axis] + part.shape()[axis]));
+  const Expr position = positions_along(shape, axis);
+  Expr result = stretch(parts.front(), axis, 0, shape[axis]);
+  std::int64_t start = parts.front().shape()[axis];
+  for (const Expr& part : parts.subspan(1)) {
+    result = where(position < start, result, stretch(part, axis, -start, shape[axis]));
+    start += part.shape()[axis];
+  }
+  return result;
+}
+
+Expr concatenated(Operation operation, const std::vector<Expr>& parts, std::int64_t given_axis) {
+  const Shape first = parts.front().shape();
+  const std::size_t axis = check_axis(operation, given_axis, first);
+  std::vector<const Term*> terms;
+  std::optional<Device> device;
+  for (const Expr& part : parts) {
+    if (part.ndim() != std::ssize(first) || with_extent(part.shape(), axis, first[axis]) != first) {
+      fail("{}: shapes {} and {} differ in more than axis {}", operation, first, part.shape(), axis);
+    }
+    join_devices(operation, device, terms.emplace_back(&term_of(part))->device);
+  }
+  const DType dtype = common_type(operation, ir::Rule::common, terms);
+  std::vector<Expr> filled;
+  for (const Expr& part : parts) {
+    if (part.shape()[axis] != 0) filled.push_back(astype(part, dtype));
+  }
+  return filled.empty() ? full(first, false, dtype, device) : join(filled, axis);
+}
+
+/// Each element of `x` `count` times along `axis` if `inner`, and otherwise the whole axis `count` times.
+Expr repeated(Operation operation, const Expr& x, std::size_t axis, std::int64_t count, bool inner) {
+  if (count < 0) fail("{}: the count {} is negative", operation, count);
+  if (count == 1) return x;
+  const int added = static_cast<int>(axis) + (inner ? 1 : 0);
+  const Expr expanded = expand_dims(x, added);
+  const Shape shape = with_extent(expanded.shape(), added, count);
+  check_shape(operation, shape);
+  return broadcast_to(expanded, shape).reshape(with_extent(x.shape(), axis, x.shape()[axis] * count));
+}
+
+/// Calls `pad_axis(x, axis, width)` for each axis that grows.
+Expr pad_each(Expr x, const std::vector<Padding>& widths, auto&& pad_axis) {
+  if (widths.size() != 1 && std::ssize(widths) != x.ndim())
+    fail("pad: {} widths do not match shape {}", widths.size(), x.shape());
+  for (int axis = 0; axis < x.ndim(); ++axis) {
+    const Padding width = widths[widths.size() == 1 ? 0 : axis];
+    if (std::min(width.before, width.after) < 0 || std::max(width.before, width.after) > max_elements) {
+      fail("pad: widths {} and {} are not from 0 to 2^58", width.before, width.after);
+    }
+    if (width.before + width.after != 0) x = pad_axis(x, axis, width);
+  }
+  return x;
+}
+
+/// What repeats to the right of `x`, starting with `x` itself.
+Expr period_of(const Expr& x, int axis, PadMode mode) {
+  const std::int64_t n = x.shape(axis);
+  if (mode == PadMode::wrap) return x;
+  const Expr back = flip(x, axis);
+  return concatenated("pad",
+                      {x, mode == PadMode::symmetric ? back
+                                                     : stretch(back, axis, std::min<std::int64_t>(1, n - 1),
+                                                               std::max<std::int64_t>(n - 2, 0))},
+                      axis);
+}
+
+Expr triangle(Operation operation, const Expr& x, std::int64_t k, bool lower) {
+  if (x.ndim() < 2) fail("{}: shape {} has fewer than two axes", operation, x.shape());
+  const Expr above = positions_along(x.shape(), x.ndim() - 1) - positions_along(x.shape(), x.ndim() - 2);
+  return where(lower ? above <= k : above >= k, x, constant(false));
+}
+
+}  // namespace
+
+Expr concat(const std::vector<Expr>& parts, int axis) {
+  if (parts.empty()) fail("concat: there are no parts");
+  return concatenated("concat", parts, axis);
+}
+
+Expr stack(const std::vector<Expr>& parts, int axis) {
+  if (parts.empty()) fail("stack: there are no parts");
+  const Shape shape = parts.front().shape();
+  const int rank = parts.front().ndim();
+  if (axis < -rank - 1 || axis > rank) fail("stack: axis {} is out of range for shape {}", axis, shape);
+  const int at = axis < 0 ? axis + rank + 1 : axis;
+  // Joining along the next axis, where there is one, lets each element read only its own part.
+  std::vector<Expr> expanded;
+  for (const Expr& part : parts) {
+    if (part.shape() != shape) fail("stack: shapes {} and {} differ", shape, part.shape());
+    expanded.push_back(at == rank ? expand_dims(part, at) : part);
+  }
+  const Expr joined = concatenated("stack", expanded, at);
+  return at == rank ? joined
+                    : joined.reshape(with_extent(expand_dims(parts.front(), at).shape(), at, std::ssize(parts)));
+}
+
+Expr roll(const Expr& x, std::int64_t shift, const Axes& axes) {
+  if (!axes.list) return roll(x.reshape({-1}), shift, 0).reshape(x.shape());
+  return roll(x, Dims::filled(axes.list->size(), shift), axes);
+}
+
+Expr roll(const Expr& x, const Dims& shifts, const Axes& axes) {
+  if (!axes.list || axes.list->size() != shifts.size()) fail("roll: shifts {} need an axis each", shifts);
+  Expr result = x;
+  for (std::size_t i = 0; i < shifts.size(); ++i) {
+    const std::size_t axis = check_axis("roll", (*axes.list)[i], x.shape());
+    const std::int64_t n = x.shape()[axis];
+    const std::int64_t by = n == 0 ? 0 : (shifts[i] % n + n) % n;
+    if (by != 0) result = join(std::array{stretch(result, axis, n - by, by), stretch(result, axis, 0, n - by)}, axis);
+  }
+  return result;
+}
+
+Expr tile(const Expr& x, const Dims& repetitions) {
+  Expr result = x;
+  while (result.ndim() < std::ssize(repetitions)) result = result(newaxis);
+  const std::size_t skipped = result.ndim() - repetitions.size();
+  for (std::size_t i = 0; i < repetitions.size(); ++i)
+    result = repeated("tile", result, skipped + i, repetitions[i], false);
+  return result;
+}
+
+Expr repeat(const Expr& x, std::int64_t count, std::optional<int> axis) {
+  if (!axis) return repeat(x.reshape({-1}), count, 0);
+  return repeated("repeat", x, check_axis("repeat", *axis, x.shape()), count, true);
+}
+
+Expr pad(const Expr& x, const std::vector<Padding>& widths, const Expr& value) {
+  if (value.size() != 1) fail("pad: the value has shape {}, and must be one element", value.shape());
+  const Expr filler = convert("pad", term_of(value), x.dtype()).reshape({});
+  return pad_each(x, widths, [&](const Expr& inner, int axis, Padding width) {
+    const auto margin = [&](std::int64_t extent) {
+      return broadcast_to(filler, with_extent(inner.shape(), axis, extent));
+    };
+    return concatenated("pad", {margin(width.before), inner, margin(width.after)}, axis);
+  });
+}
+
+Expr pad(const Expr& x, const std::vector<Padding>& widths, PadMode mode) {
+  return pad_each(x, widths, [&](const Expr& inner, int axis, Padding width) {
+    const std::int64_t n = inner.shape(axis);
+    if (n == 0) fail("pad: axis {} of shape {} is empty, and only a value can fill it", axis, x.shape());
+    const auto margin = [&](std::int64_t first, std::int64_t extent) {
+      if (mode == PadMode::edge)
+        return broadcast_to(stretch(inner, axis, first < 0 ? 0 : n - 1, 1), with_extent(inner.shape(), axis, extent));
+      if (extent < n) {
+        const std::int64_t skipped = mode == PadMode::reflect ? 1 : 0;
+        if (mode == PadMode::wrap) return stretch(inner, axis, first < 0 ? n - extent : 0, extent);
+        return flip(stretch(inner, axis, first < 0 ? skipped : n - skipped - extent, extent), axis);
+      }
+      const Expr period = period_of(inner, axis, mode);
+      const Expr position = astype(positions_along(with_extent(inner.shape(), axis, extent), axis), i64);
+      return gather(period, (position + first) % period.shape(axis), axis);
+    };
+    return concatenated("pad", {margin(-width.before, width.before), inner, margin(n, width.after)}, axis);
+  });
+}
+
+Expr tril(const Expr& x, std::int64_t k) { return triangle("tril", x, k, true); }
+Expr triu(const Expr& x, std::int64_t k) { return triangle("triu", x, k, false); }
+
+Expr diag(const Expr& x, std::int64_t k) {
+  if (x.ndim() == 2) return diagonal(x, k);
+  if (x.ndim() != 1) fail("diag: takes a vector or a matrix, not shape {}", x.shape());
+  const std::int64_t margin = std::abs(std::max(k, -max_elements));
+  const Expr row = pad(x, {{k > 0 ? margin : 0, k > 0 ? 0 : margin}});
+  return where(eye(row.size(), {}, k, bool_), row, constant(false));
+}
+
+Expr diff(const Expr& x, int axis, int order) {
+  const std::size_t along = check_axis("diff", axis, x.shape());
+  if (order < 0) fail("diff: the order {} is negative", order);
+  Expr result = x;
+  for (std::int64_t n = x.shape()[along] - 1; order > 0 && n >= 0; --order, --n) {
+    const auto [earlier, later] = std::pair(stretch(result, along, 0, n), stretch(result, along, 1, n));
+    result = x.dtype() == bool_ ? later != earlier : later - earlier;
+  }
+  return result;
+}
+
+std::vector<Expr> meshgrid(const std::vector<Expr>& vectors, Indexing indexing) {
+  const auto axis_of = [&](std::size_t i) {
+    return indexing == Indexing::xy && i < 2 && vectors.size() > 1 ? 1 - i : i;
+  };
+  const Shape ones = Dims::filled(vectors.size(), 1);
+  Shape shape = ones;
+  for (std::size_t i = 0; i < vectors.size(); ++i) {
+    if (vectors[i].ndim() != 1) fail("meshgrid: takes vectors, not shape {}", vectors[i].shape());
+    shape[axis_of(i)] = vectors[i].size();
+  }
+  std::vector<Expr> grids;
+  for (std::size_t i = 0; i < vectors.size(); ++i) {
+    grids.push_back(broadcast_to(vectors[i].reshape(with_extent(ones, axis_of(i), vectors[i].size())), shape));
+  }
+  return grids;
+}
+
+}  // namespace weft
