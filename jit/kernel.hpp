@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "ir/graph.hpp"
+#include "ir/program.hpp"
 
 namespace weft::compiler {
 

@@ -15,6 +15,9 @@ namespace {
 /// All that CUDA promises.
 constexpr std::size_t alignment = 256;
 
+/// A pointer this near an allocation belongs to it, as that of a view which reaches outside its source does.
+constexpr std::size_t margin = std::size_t{1} << 28U;
+
 struct Free {
   void operator()(std::byte* bytes) const { ::operator delete(bytes, std::align_val_t{alignment}); }
 };
@@ -74,16 +77,18 @@ void release(CUdeviceptr address, CUstream_st& stream) {
 }
 
 std::optional<Mapping> find_mapping(CUdeviceptr address, CUcontext context) {
-  const auto above = heap().allocations.upper_bound(address);
+  const auto above = heap().allocations.upper_bound(address + margin);
   if (above == heap().allocations.begin()) return {};
   const auto& [start, allocation] = *std::prev(above);
-  if (address - start > allocation.size || !allocation.bytes || allocation.pool->context != context) return {};
-  return Mapping{{allocation.bytes.get(), allocation.size}, allocation.bytes.get() + (address - start)};
+  if (address > start + allocation.size + margin || !allocation.bytes || allocation.pool->context != context) return {};
+  return Mapping{{allocation.bytes.get(), allocation.size},
+                 allocation.bytes.get() + static_cast<std::ptrdiff_t>(address - start)};
 }
 
 std::span<std::byte> host_bytes(CUdeviceptr address, std::size_t bytes, CUcontext context) {
   const std::optional<Mapping> mapping = find_mapping(address, context);
-  if (!mapping || mapping->address - mapping->allocation.data() + bytes > mapping->allocation.size()) {
+  if (!mapping || mapping->address < mapping->allocation.data() ||
+      mapping->address - mapping->allocation.data() + bytes > mapping->allocation.size()) {
     fault("{} bytes at {:#x} are outside this GPU's live allocations", bytes, address);
   }
   return {mapping->address, bytes};
@@ -105,10 +110,8 @@ std::optional<CUdeviceptr> CUmemPoolHandle_st::allocate(std::size_t bytes, CUstr
   }
   used += bytes;
 
-  // The gap keeps a pointer that has strayed from one allocation out of the next.
-  constexpr std::size_t gap = 1 << 20;
   const CUdeviceptr address = shim::heap().next;
-  shim::heap().next += (bytes + gap) / alignment * alignment;
+  shim::heap().next += (bytes + 3 * shim::margin) / alignment * alignment;
   shim::Allocation& allocation = shim::heap().allocations.emplace(address, shim::Allocation{this, bytes}).first->second;
   stream.enqueue([&allocation] {
     allocation.bytes.reset(static_cast<std::byte*>(::operator new(allocation.size, std::align_val_t{alignment})));

@@ -46,7 +46,7 @@ struct Mapping {
 
 // These two are for work that is running in `context`.
 
-/// Nothing unless `address` is in a live allocation of that GPU, or just past its end.
+/// Nothing unless `address` is in or near a live allocation of that GPU.
 std::optional<Mapping> find_mapping(CUdeviceptr address, CUcontext context);
 /// Faults unless all the bytes are in one.
 std::span<std::byte> host_bytes(CUdeviceptr address, std::size_t bytes, CUcontext context);
