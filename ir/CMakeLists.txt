@@ -7,6 +7,7 @@ weft_layer(weft_ir SOURCES
   graph.cpp
   hash.cpp
   integers.cpp
+  maths.cpp
   maths/exponential.cpp
   maths/gamma.cpp
   maths/logarithm.cpp
