@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import math
 import os
 import platform
 import signal
@@ -19,6 +20,10 @@ from contender import Contender
 SIZES = ["tiny", "cache", "large"]
 PEERS = {"numpy": "NumPy", "torch": "PyTorch", "inductor": "torch.compile", "jax": "JAX"}
 MODES = {"jit": "weft jit", "plain": "weft plain"}
+# For each set, the peers that can run it, and the batches that are timed by default.
+SETS = {"fused": (list(PEERS), 7), "functions": (["numpy", "torch"], 3)}
+# The relative difference that rounding can explain, by the bytes in a real.
+TOLERANCES = {2: 2e-3, 4: 1e-4, 8: 1e-12}
 
 # Makes glibc copy with streaming stores, however small each thread's share is.
 STREAMING_COPY = {"GLIBC_TUNABLES": "glibc.cpu.x86_non_temporal_threshold=0x10000"}
@@ -33,8 +38,9 @@ class Row:
     disagreements: list[str]
 
     def speedup(self, mode):
-        """Over the fastest peer."""
-        return min(seconds for name, seconds in self.seconds.items() if name in PEERS) / self.seconds[mode]
+        """Over the fastest peer; NaN if none has this workload."""
+        best = min((seconds for name, seconds in self.seconds.items() if name in PEERS), default=math.nan)
+        return best / self.seconds[mode]
 
     def copy_bandwidth(self):
         return self.bytes_copied / self.seconds["copy"]
@@ -49,19 +55,21 @@ def take_arrays(folder, stem):
     return arrays
 
 
-def disagreement(ours, theirs):
+def disagreement(ours, theirs, is_random):
     """How two lists of results differ by more than rounding can explain, or None."""
     if [a.shape for a in ours] != [b.shape for b in theirs]:
         return f"shapes {[b.shape for b in theirs]} against {[a.shape for a in ours]}"
     for a, b in zip(ours, theirs):
-        if a.dtype.kind == "i":
-            # Rounding may break a near tie either way.
+        if is_random:
+            continue
+        if a.dtype.kind in "biuV":
+            # Rounding may break a near tie either way. bf16 is compared by its bits.
             wrong, allowed = np.count_nonzero(a != b), a.size // 10_000
         elif a.dtype != b.dtype:
             return f"dtype {b.dtype} against {a.dtype}"
         else:
-            tolerance = 1e-4 if a.dtype == np.float32 else 1e-12
-            wrong, allowed = np.count_nonzero(~np.isclose(b, a, rtol=tolerance, atol=tolerance * np.abs(a).mean())), 0
+            tolerance = TOLERANCES[a.real.itemsize]
+            wrong, allowed = np.count_nonzero(~np.isclose(b, a, rtol=tolerance, atol=tolerance * np.abs(a).mean(dtype=float))), 0
         if wrong > allowed:
             return f"{wrong} of {a.size} values"
     return None
@@ -70,8 +78,10 @@ def disagreement(ours, theirs):
 def measure(workload, size, contenders, folder, rounds):
     """The first contender gives the inputs, and the results that the others must match."""
     expected, disagreements = None, []
-    for contender in contenders:
-        contender.ask("load", workload, size)
+    for contender in list(contenders):
+        if contender.ask("load", workload, size) == "absent":
+            contenders.remove(contender)
+            continue
         if expected is None:
             contender.ask("save_inputs")
         if contender.name == "copy":
@@ -80,7 +90,7 @@ def measure(workload, size, contenders, folder, rounds):
         results = take_arrays(folder, "result")
         if expected is None:
             expected = results
-        elif difference := disagreement(expected, results):
+        elif difference := disagreement(expected, results, workload.startswith("random_")):
             disagreements.append(f"{workload}, {size}: {contender.name} differs from weft in {difference}")
     inputs = take_arrays(folder, "input")
     os.sync()  # or the kernel would be writing those files out during the timing
@@ -102,10 +112,9 @@ def format_time(seconds, best):
     return f"**{text}**" if best else text
 
 
-def print_table(size, rows, peers):
+def print_table(size, rows, peers, shows_share):
     """Prints each row as it is measured, and returns them all."""
     names = [*MODES, *peers]
-    shows_share = size == "large"
     print(f"\n### {size.capitalize()}\n")
     titles = [f"{(MODES | PEERS)[name]}, µs" for name in names] + [f"Best peer / {mode}" for mode in MODES]
     titles += ["jit, share of copy bandwidth"] * shows_share
@@ -113,15 +122,16 @@ def print_table(size, rows, peers):
     print_cells(["---"] + ["--:"] * len(titles))
     done = []
     for row in rows:
-        best = min(names, key=row.seconds.get)
+        best = min((name for name in names if name in row.seconds), key=row.seconds.get)
         cells = [row.workload + " (**results differ**)" * bool(row.disagreements)]
-        cells += [format_time(row.seconds[name], name == best) for name in names]
+        cells += [format_time(row.seconds[name], name == best) if name in row.seconds else "" for name in names]
         cells += [f"{row.speedup(mode):.2f}×" for mode in MODES]
         if "copy" in row.seconds:
             cells.append(f"{row.bytes_moved / row.seconds['jit'] / row.copy_bandwidth():.0%}")
         print_cells(cells + [""] * (1 + len(titles) - len(cells)))
         done.append(row)
-    means = [f"{statistics.geometric_mean(row.speedup(mode) for row in done):.2f}×" for mode in MODES]
+    compared = [row for row in done if PEERS.keys() & row.seconds] or done
+    means = [f"{statistics.geometric_mean(row.speedup(mode) for row in compared):.2f}×" for mode in MODES]
     print_cells(["Geometric mean"] + [""] * len(names) + means + [""] * shows_share)
     if copies := [row.copy_bandwidth() for row in done if "copy" in row.seconds]:
         print(f"\nCopy bandwidth, reads plus writes: a median of {statistics.median(copies) / 1e9:.1f} GB/s.")
@@ -143,23 +153,27 @@ def parse_arguments():
     parser = argparse.ArgumentParser(prog="benchmarks/run", usage="see --help", add_help=False, allow_abbrev=False)
     parser.add_argument("--program", type=os.path.abspath, required=True)
     parser.add_argument("--device", required=True)
+    parser.add_argument("--set", choices=SETS, default="fused")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
     parser.add_argument("--peers", nargs="+", choices=PEERS)
     parser.add_argument("--workloads", nargs="+")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int)
     options = parser.parse_args()
+    peers, rounds = SETS[options.set]
+    options.rounds = rounds if options.rounds is None else options.rounds
+    options.weft = [options.program, "--set", options.set, "--device", options.device]
 
-    listing = subprocess.run([options.program, "--list", "--device", options.device], stdout=subprocess.PIPE, text=True)
+    listing = subprocess.run([*options.weft, "--list"], stdout=subprocess.PIPE, text=True)
     if listing.returncode:
         sys.exit(listing.returncode)
     options.bounds = dict(line.split() for line in listing.stdout.splitlines())
     options.workloads = options.workloads or list(options.bounds)
     if unknown := [name for name in options.workloads if name not in options.bounds]:
         parser.error(f"no workload is called {unknown[0]}: choose from {', '.join(options.bounds)}")
-    usable = [peer for peer in PEERS if peer != "numpy" or options.device == "cpu"]
+    usable = [peer for peer in peers if peer != "numpy" or options.device == "cpu"]
     options.peers = list(dict.fromkeys(options.peers or usable))
     if not set(options.peers) <= set(usable):
-        parser.error("NumPy runs only on the CPU")
+        parser.error(f"the peers for this set on this device are {', '.join(usable)}")
     if options.rounds < 1:
         parser.error("--rounds takes a positive number")
     return options
@@ -172,8 +186,9 @@ def main():
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="weft-benchmark-")))
 
         def start(name, environment=None):
-            peer = [sys.executable, "-B", Path(__file__).resolve().with_name("peers.py"), name, options.device]
-            weft = [options.program, "--serve", name, "--device", options.device]
+            script = Path(__file__).resolve().with_name("peers.py")
+            peer = [sys.executable, "-B", script, name, options.device, options.set]
+            weft = [*options.weft, "--serve", name]
             return stack.enter_context(Contender(name, weft if name in MODES else peer, folder, environment))
 
         weft, peers = list(map(start, MODES)), list(map(start, options.peers))
@@ -182,12 +197,15 @@ def main():
         print(f"{describe_machine(options.device)}. {', '.join(peer.ask('version') for peer in peers)}.")
         print(f"Each time is a warm call that allocates its results: the median of {options.rounds} batches.")
 
+        def shows_share(size):
+            return size == "large" and options.set == "fused"
+
         def rows(size):
             for workload in options.workloads:
-                at_limit = size == "large" and options.bounds[workload] == "memory"
+                at_limit = shows_share(size) and options.bounds[workload] == "memory"
                 yield measure(workload, size, weft + peers + [copy] * at_limit, folder, options.rounds)
 
-        done = [row for size in options.sizes for row in print_table(size, rows(size), options.peers)]
+        done = [row for size in options.sizes for row in print_table(size, rows(size), options.peers, shows_share(size))]
     if disagreements := [text for row in done for text in row.disagreements]:
         sys.exit("\n".join(disagreements))
     print("\nAll results agree.")

@@ -2,7 +2,7 @@
 
 It reads one request a line, and answers each with one line. Arrays pass through files in its working folder.
 
-    load WORKLOAD SIZE   get ready: weft makes the inputs, and a peer reads them
+    load WORKLOAD SIZE   get ready: weft makes the inputs, and a peer reads them, or answers "absent"
     save_inputs          weft only: write input0.npy, input1.npy, ...
     save_results         make one call, and write result0.npy, result1.npy, ...
     time CALLS           make one call to wake the threads, then answer with the seconds that CALLS more take
@@ -15,6 +15,9 @@ import signal
 import subprocess
 
 BATCH_SECONDS = 0.02
+
+# NumPy has no bf16, so the files hold its bits in records of this dtype.
+BF16 = [("bf16", "=i2")]
 
 
 class Contender:

@@ -90,5 +90,5 @@ def affine_relu(xp, x, w, bias):
     return xp.relu(xp.affine(x, w, bias))
 
 
-tanh_f64 = tanh
+tanh_f64 = tanh_c64 = tanh
 softmax_short = softmax_long = softmax

@@ -1,4 +1,4 @@
-"""One peer as a contender: `peers.py PEER DEVICE` answers the requests that contender.py describes."""
+"""One peer as a contender: `peers.py PEER DEVICE SET` answers the requests that contender.py describes."""
 
 import functools
 import os
@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 
 import formulas
+import functions
+from contender import BF16
 
 EPSILON = 1e-5
 
@@ -22,8 +24,11 @@ class Peer:
             setattr(self, name, getattr(module, name))
 
     def load(self, workload, arrays):
-        """The function to time, and its arguments."""
-        return functools.partial(getattr(formulas, workload), self), arrays
+        """The function to time, and its arguments. The function is None if the library has no such thing."""
+        if self.set == "fused":
+            return functools.partial(getattr(formulas, workload), self), arrays
+        function, axis = functions.find(workload, self.library, self.exceptions())
+        return function, arrays + axis
 
     def repeat(self, function, arguments, calls):
         """Returns once all the calls have finished."""
@@ -47,12 +52,17 @@ class Peer:
 class NumPy(Peer):
     """SciPy's softmax and logsumexp check their arguments and make temporaries that these versions do without."""
 
+    library, exceptions = np, functions.for_numpy
+
     def __init__(self, device):
         import scipy.special
 
         self.version = f"NumPy {np.__version__}"
         self.adopt(np, "abs sqrt exp log tanh var")
         self.erf = scipy.special.erf
+
+    def load(self, workload, arrays):
+        return (None, arrays) if arrays[0].dtype == BF16 else super().load(workload, arrays)
 
     def sigmoid(self, x):
         return 1 / (1 + np.exp(-x))
@@ -73,13 +83,16 @@ class NumPy(Peer):
 
 
 class Torch(Peer):
+    exceptions = functions.for_torch
+
     def __init__(self, device):
         import torch
 
         if device != "cpu":
             torch.cuda.set_device(torch.device(device).index or 0)
         torch.set_grad_enabled(False)
-        self.torch, self.device, self.version = torch, device, f"PyTorch {torch.__version__}"
+        self.library = self.torch = torch
+        self.device, self.version = device, f"PyTorch {torch.__version__}"
         self.adopt(torch, "abs sqrt exp log tanh erf sigmoid softmax logsumexp")
         self.relu = torch.relu_  # only ever given a temporary
         self.var = functools.partial(torch.var, correction=0)
@@ -94,14 +107,21 @@ class Torch(Peer):
     def load(self, workload, arrays):
         if self.device != "cpu":
             self.torch.cuda.empty_cache()  # the contenders share the GPU's memory
-        return super().load(workload, [self.torch.tensor(array, device=self.device) for array in arrays])
+        return super().load(workload, list(map(self.from_numpy, arrays)))
 
     def repeat(self, function, arguments, calls):
         super().repeat(function, arguments, calls)
         if self.device != "cpu":
             self.torch.cuda.synchronize()
 
+    def from_numpy(self, array):
+        if array.dtype == BF16:
+            return self.from_numpy(array["bf16"]).view(self.torch.bfloat16)
+        return self.torch.tensor(array, device=self.device)
+
     def to_numpy(self, result):
+        if result.dtype == self.torch.bfloat16:
+            return self.to_numpy(result.view(self.torch.int16)).view(BF16)
         return result.cpu().numpy()
 
 
@@ -184,6 +204,7 @@ def serve(peer):
             case ["load", workload, _]:
                 function = arguments = None
                 function, arguments = peer.load(workload, [np.load(path) for path in sorted(Path().glob("input*.npy"))])
+                reply = "" if function else "absent"
             case ["save_results"]:
                 results = function(*arguments)
                 for i, result in enumerate(results if isinstance(results, tuple) else [results]):
@@ -199,6 +220,6 @@ def serve(peer):
 
 
 if __name__ == "__main__":
-    name, device = sys.argv[1:]
+    name, device, Peer.set = sys.argv[1:]
     copy = HostCopy if device == "cpu" else DeviceCopy
     serve({"numpy": NumPy, "torch": Torch, "inductor": Inductor, "jax": Jax, "copy": copy}[name](device))

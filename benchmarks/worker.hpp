@@ -8,6 +8,6 @@
 namespace bench {
 
 /// Answers the requests that contender.py describes, until standard input ends. `mode` is `jit` or `plain`.
-void serve(std::string_view mode, const weft::Device& device);
+void serve(std::string_view mode, std::string_view set, const weft::Device& device);
 
 }  // namespace bench

@@ -18,6 +18,7 @@ namespace {
 constexpr std::string_view usage = R"(usage: weft_workloads [OPTION...] [WORKLOAD...]
 Prints the median microseconds of a warm call, through jit and as a plain expression. By default, for every workload.
 
+  --set SET        fused (the default), or functions for single operations
   --size SIZE      tiny, cache or large (the default)
   --device DEVICE  cpu (the default), cuda or cuda:N
   --rounds N       timed batches for each figure (7); raise it under a profiler
@@ -28,6 +29,7 @@ Prints the median microseconds of a warm call, through jit and as a plain expres
 )";
 
 struct Options {
+  std::string_view set = "fused";
   std::string_view size = "large";
   weft::Device device;
   int rounds = 7;
@@ -39,17 +41,19 @@ struct Options {
 };
 
 Options parse_options(int argc, char** argv) {
-  static constexpr std::array<option, 9> known{{{"size", required_argument, nullptr, 's'},
-                                                {"device", required_argument, nullptr, 'd'},
-                                                {"rounds", required_argument, nullptr, 'r'},
-                                                {"explain", no_argument, nullptr, 'e'},
-                                                {"source", no_argument, nullptr, 'c'},
-                                                {"list", no_argument, nullptr, 'l'},
-                                                {"serve", required_argument, nullptr, 'w'},
-                                                {"help", no_argument, nullptr, 'h'}}};
+  static constexpr std::array<option, 10> known{{{"set", required_argument, nullptr, 't'},
+                                                 {"size", required_argument, nullptr, 's'},
+                                                 {"device", required_argument, nullptr, 'd'},
+                                                 {"rounds", required_argument, nullptr, 'r'},
+                                                 {"explain", no_argument, nullptr, 'e'},
+                                                 {"source", no_argument, nullptr, 'c'},
+                                                 {"list", no_argument, nullptr, 'l'},
+                                                 {"serve", required_argument, nullptr, 'w'},
+                                                 {"help", no_argument, nullptr, 'h'}}};
   Options options;
   for (int key = 0; (key = getopt_long(argc, argv, "h", known.data(), nullptr)) != -1;) {
     switch (key) {
+      case 't': options.set = optarg; break;
       case 's': options.size = optarg; break;
       case 'd': options.device = weft::parse_device(optarg); break;
       case 'r': options.rounds = std::atoi(optarg); break;
@@ -67,20 +71,21 @@ Options parse_options(int argc, char** argv) {
 }
 
 std::vector<bench::Workload> chosen_workloads(const Options& options) {
-  if (options.names.empty()) return bench::workloads(options.size, options.device);
+  std::vector<bench::Workload> all = bench::workloads(options.set, options.size, options.device);
+  if (options.names.empty()) return all;
   std::vector<bench::Workload> chosen;
   chosen.reserve(options.names.size());
-  for (const auto name : options.names) chosen.push_back(bench::find_workload(name, options.size, options.device));
+  for (const auto name : options.names) chosen.push_back(bench::find_workload(name, all));
   return chosen;
 }
 
 void report(const bench::Workload& workload, const Options& options) {
-  const bench::Tensors inputs = make_inputs(workload, options.device);
-  const auto time = [&](bench::Workload::Repeat repeat) {
+  const bench::Tensors inputs = workload.make_inputs();
+  const auto time = [&](const bench::Workload::Repeat& repeat) {
     return bench::microseconds_per_call(options.device, options.rounds, [&](auto calls) { repeat(inputs, calls); });
   };
   const double jit = time(workload.jit);
-  fmt::print("{:18} jit {:10.2f} us   plain {:10.2f} us\n", workload.name, jit, time(workload.plain));
+  fmt::print("{:22} jit {:10.2f} us   plain {:10.2f} us\n", workload.name, jit, time(workload.plain));
   for (const weft::Expr& formula : workload.formulas(inputs)) {
     if (options.explain) fmt::print("{}\n", explain(formula));
     if (options.source) fmt::print("{}\n", source(formula));
@@ -93,7 +98,7 @@ void report(const bench::Workload& workload, const Options& options) {
 int main(int argc, char** argv) try {
   const Options options = parse_options(argc, argv);
   if (!options.serve.empty()) {
-    bench::serve(options.serve, options.device);
+    bench::serve(options.serve, options.set, options.device);
     return 0;
   }
   for (const bench::Workload& workload : chosen_workloads(options)) {

@@ -1,0 +1,106 @@
+// A workload: a formula with its inputs, and the two ways to call it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include <weft/weft.hpp>
+
+namespace bench {
+
+using Tensors = std::vector<weft::Tensor>;
+using Formulas = std::vector<weft::Expr>;
+
+/// What would limit a perfect kernel on large inputs.
+enum class Bound : std::uint8_t { memory, arithmetic };
+
+/// Makes the formulas of random inputs: no two alike, and the same in every run.
+class Draw {
+ public:
+  explicit Draw(const weft::Device& device) : device_(device) {}
+
+  weft::Expr normal(const weft::Shape& shape, weft::DType dtype = weft::f32) {
+    if (dtype != weft::c64 && dtype != weft::c128) return random_normal(shape, ++seed_, dtype, device_);
+    const weft::Expr parts = normal({2, shape[0]}, dtype == weft::c64 ? weft::f32 : weft::f64);
+    return make_complex(parts(0), parts(1));
+  }
+  weft::Expr integers(std::int64_t low, std::int64_t high, const weft::Shape& shape, weft::DType dtype = weft::i64) {
+    return random_integers(low, high, shape, ++seed_, dtype, device_);
+  }
+
+ private:
+  weft::Device device_;
+  int seed_ = 0;
+};
+
+namespace detail {
+
+template <std::size_t count>
+auto call_with(const auto& function, const Tensors& inputs) {
+  return [&]<std::size_t... i>(std::index_sequence<i...>) {
+    return function(inputs[i]...);
+  }(std::make_index_sequence<count>());
+}
+
+// A formula has one result or a tuple of them.
+inline weft::Tensor evaluate(const weft::Expr& formula) { return formula; }
+inline weft::Tensor evaluate(const weft::Tensor& result) { return result; }
+template <class... Results>
+auto evaluate(const std::tuple<Results...>& formulas) {
+  return std::apply([](const auto&... each) { return weft::eval(each...); }, formulas);
+}
+
+template <class T>
+std::vector<T> as_list(const auto& only) {
+  return {only};
+}
+template <class T, class... Results>
+std::vector<T> as_list(const std::tuple<Results...>& several) {
+  return std::apply([](const auto&... each) { return std::vector<T>{each...}; }, several);
+}
+
+Tensors repeat(std::int64_t calls, const auto& call) {
+  while (--calls > 0) call();
+  return as_list<weft::Tensor>(call());
+}
+
+}  // namespace detail
+
+struct Workload {
+  /// Makes `calls` calls, at least one, each of which allocates its results, and gives those of the last.
+  using Repeat = std::function<Tensors(const Tensors& inputs, std::int64_t calls)>;
+
+  /// A formula that returns a `Tensor` has evaluated it already and cannot be traced, so both its calls are plain.
+  template <class Result, class... Parameters>
+  Workload(std::string_view title, Result (*formula)(Parameters...), Formulas operands, Bound limit = Bound::memory)
+      : name(title), bound(limit), inputs(std::move(operands)) {
+    using namespace detail;
+    static constexpr std::size_t count = sizeof...(Parameters);
+    formulas = [=](const Tensors& tensors) { return as_list<weft::Expr>(call_with<count>(formula, tensors)); };
+    jit = plain = [=](const Tensors& tensors, std::int64_t calls) {
+      return repeat(calls, [&] { return evaluate(call_with<count>(formula, tensors)); });
+    };
+    if constexpr (!std::same_as<Result, weft::Tensor>) {
+      jit = [function = weft::jit(formula)](const Tensors& tensors, std::int64_t calls) {
+        return repeat(calls, [&] { return call_with<count>(function, tensors); });
+      };
+    }
+  }
+
+  Tensors make_inputs() const { return {inputs.begin(), inputs.end()}; }
+
+  std::string_view name;
+  Bound bound;
+  Formulas inputs;
+
+  Repeat jit;
+  /// Builds the formula anew at each call.
+  Repeat plain;
+  std::function<Formulas(const Tensors& inputs)> formulas;
+};
+
+}  // namespace bench
