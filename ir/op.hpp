@@ -48,37 +48,37 @@ enum class Result : bool { exact, rounds };
   ROW(trunc,           1, real,       rounding,  1,   exact,  std::nullopt)                \
   ROW(round,           1, real,       rounding,  1,   exact,  std::nullopt)                \
   ROW(exp,             1, real,       maths,     16,  rounds, std::nullopt)                \
-  ROW(exp2,            1, real,       maths,     16,  rounds, std::nullopt)                \
+  ROW(exp2,            1, real,       maths,     17,  rounds, std::nullopt)                \
   ROW(expm1,           1, real,       maths,     20,  rounds, std::nullopt)                \
   ROW(log,             1, real,       maths,     24,  rounds, std::nullopt)                \
-  ROW(log2,            1, real,       maths,     24,  rounds, std::nullopt)                \
-  ROW(log10,           1, real,       maths,     24,  rounds, std::nullopt)                \
+  ROW(log2,            1, real,       maths,     26,  rounds, std::nullopt)                \
+  ROW(log10,           1, real,       maths,     27,  rounds, std::nullopt)                \
   ROW(log1p,           1, real,       maths,     32,  rounds, std::nullopt)                \
-  ROW(sin,             1, real,       maths,     24,  rounds, std::nullopt)                \
-  ROW(cos,             1, real,       maths,     24,  rounds, std::nullopt)                \
+  ROW(sin,             1, real,       maths,     30,  rounds, std::nullopt)                \
+  ROW(cos,             1, real,       maths,     30,  rounds, std::nullopt)                \
   ROW(tan,             1, real,       maths,     30,  rounds, std::nullopt)                \
-  ROW(asin,            1, real,       maths,     24,  rounds, std::nullopt)                \
+  ROW(asin,            1, real,       maths,     22,  rounds, std::nullopt)                \
   ROW(acos,            1, real,       maths,     24,  rounds, std::nullopt)                \
-  ROW(atan,            1, real,       maths,     24,  rounds, std::nullopt)                \
-  ROW(sinh,            1, real,       maths,     30,  rounds, std::nullopt)                \
+  ROW(atan,            1, real,       maths,     26,  rounds, std::nullopt)                \
+  ROW(sinh,            1, real,       maths,     28,  rounds, std::nullopt)                \
   ROW(cosh,            1, real,       maths,     24,  rounds, std::nullopt)                \
   ROW(tanh,            1, real,       maths,     24,  rounds, std::nullopt)                \
-  ROW(asinh,           1, real,       maths,     48,  rounds, std::nullopt)                \
-  ROW(acosh,           1, real,       maths,     48,  rounds, std::nullopt)                \
-  ROW(atanh,           1, real,       maths,     40,  rounds, std::nullopt)                \
-  ROW(cbrt,            1, real,       maths,     32,  rounds, std::nullopt)                \
+  ROW(asinh,           1, real,       maths,     56,  rounds, std::nullopt)                \
+  ROW(acosh,           1, real,       maths,     50,  rounds, std::nullopt)                \
+  ROW(atanh,           1, real,       maths,     44,  rounds, std::nullopt)                \
+  ROW(cbrt,            1, real,       maths,     42,  rounds, std::nullopt)                \
   ROW(erf,             1, real,       maths,     32,  rounds, std::nullopt)                \
-  ROW(erfc,            1, real,       maths,     48,  rounds, std::nullopt)                \
-  ROW(lgamma,          1, real,       maths,     100, rounds, std::nullopt)                \
+  ROW(erfc,            1, real,       maths,     54,  rounds, std::nullopt)                \
+  ROW(lgamma,          1, real,       maths,     80,  rounds, std::nullopt)                \
   ROW(atan2,           2, real,       maths,     32,  rounds, std::nullopt)                \
-  ROW(hypot,           2, real,       maths,     16,  rounds, std::nullopt)                \
-  ROW(pow,             2, real,       maths,     80,  rounds, std::nullopt)                \
-  ROW(fmod,            2, real,       maths,     20,  exact,  std::nullopt)                \
+  ROW(hypot,           2, real,       maths,     20,  rounds, std::nullopt)                \
+  ROW(pow,             2, real,       maths,     100, rounds, std::nullopt)                \
+  ROW(fmod,            2, real,       maths,     24,  exact,  std::nullopt)                \
   ROW(rsqrt,           1, real,       composite, 11,  rounds, std::nullopt)                \
   ROW(sigmoid,         1, real,       composite, 26,  rounds, std::nullopt)                \
-  ROW(softplus,        1, real,       composite, 48,  rounds, std::nullopt)                \
-  ROW(gelu,            1, real,       composite, 36,  rounds, std::nullopt)                \
-  ROW(logaddexp,       2, real,       composite, 52,  rounds, std::nullopt)                \
+  ROW(softplus,        1, real,       composite, 54,  rounds, std::nullopt)                \
+  ROW(gelu,            1, real,       composite, 40,  rounds, std::nullopt)                \
+  ROW(logaddexp,       2, real,       composite, 58,  rounds, std::nullopt)                \
   ROW(equal,           2, comparison, native,    1,   exact,  Op::equal)                   \
   ROW(not_equal,       2, comparison, native,    1,   exact,  Op::not_equal)               \
   ROW(less,            2, comparison, native,    1,   exact,  Op::less)                    \

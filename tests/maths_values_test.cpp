@@ -75,7 +75,8 @@ Cases special_cases() {
 Cases whole_cases(DType dtype) {
   const int digits = dtype == f32 ? 24 : 53;
   const int bias = dtype == f32 ? 127 : 1023;
-  Cases cases;
+  const double largest = std::ldexp(2 - std::ldexp(2, -digits), bias);
+  Cases cases{{"pow", {{largest, 1, largest}}}};
   for (int k = 2 - bias - digits; k <= bias; ++k) {
     const double power = std::ldexp(1, k);
     cases["exp2"].push_back({double(k), power});

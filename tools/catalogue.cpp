@@ -49,7 +49,7 @@ Exact softplus(Exact x) { return logaddexp(x, 0); }
 
 /// The largest arguments that are reduced inline, and those that lie closest to multiples of pi / 2.
 std::vector<double> angles() {
-  std::vector<double> edges{0x1p17, 0x1p18, 0x1p20, 0x1p40, 0x1.6ac5b262ca1ffp+849};
+  std::vector<double> edges{0x1p17, 0x1p18, 0x1p20, 0x1p40};
   for (const double eighths : {1, 2, 3, 4, 6, 8, 58, 322, 66'634, 409'102, 1'266'370})
     edges.push_back(eighths * pi / 4);
   return edges;

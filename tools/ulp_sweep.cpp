@@ -74,19 +74,25 @@ bool sample(const ulp::Function& function, const Options& options) {
   return kept;
 }
 
+std::int64_t bits_of(double x) { return std::bit_cast<std::int64_t>(x); }
+
 /// `ulp::error` as a formula. Its reference is weft's own standard f64, which `sample` checks against long double.
 Expr error_on_device(const ulp::Function& function, const Expr& x) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   const auto in_tier = [&](Accuracy tier, const Expr& operand) {
     const weft::AccuracyScope scope(tier);
-    return clip(function.formula(operand, operand).astype(weft::f64), -0x1p128, 0x1p128);
+    return function.formula(operand, operand).astype(weft::f64);
   };
   const Expr wide = x.astype(weft::f64);
   const Expr result = in_tier(weft::accuracy(), x);
   const Expr exact = in_tier(Accuracy::standard, wide);
-  const Expr size = function.floor == ulp::Floor::operand ? maximum(abs(exact), abs(wide)) : abs(exact);
-  const Expr exponent = bitcast(clip(size, 0x1p-126, 0x1p127), weft::i64) & std::bit_cast<std::int64_t>(infinity);
-  const Expr error = abs(result - exact) * 0x1p23 / bitcast(exponent, weft::f64);
+  // Each limit wins only if a comparison holds, so NaN passes.
+  const auto at_most = [](const Expr& a, double limit) { return where(a > limit, limit, a); };
+  const auto at_least = [](const Expr& a, const Expr& limit) { return where(a < limit, limit, a); };
+  const Expr size = function.floor == ulp::Floor::operand ? at_least(abs(exact), abs(wide)) : abs(exact);
+  const Expr exponent = bitcast(at_least(at_most(size, 0x1p127), 0x1p-126), weft::i64) & bits_of(infinity);
+  const Expr steps_per_unit = bitcast(bits_of(1) - exponent + bits_of(0x1p23), weft::f64);
+  const Expr error = abs(at_most(abs(result), 0x1p128) - at_most(abs(exact), 0x1p128)) * steps_per_unit;
   const Expr disagree = isnan(error) | (signbit(result) != signbit(exact));
   return where(isnan(result) & isnan(exact), 0, where(disagree, infinity, error));
 }

@@ -65,6 +65,7 @@ constexpr std::array gaps{
     Gap{Op::lgamma, repair<if_clear_of_zeros, unary<log_gamma>>},
     Gap{Op::atan2, repair<if_ordinary, binary<std::atan2>>},
     Gap{Op::hypot, repair<if_ordinary, binary<std::hypot>>},
+    Gap{Op::pow, repair<if_finite, binary<std::pow>>},
     // SLEEF's erfc is only within 1.5 ULP, and its fmod fails on the large quotients that are all it would be used for.
     Gap{Op::erfc, repair<never, unary<std::erfc>>, true},
     Gap{Op::fmod, repair<never, binary<std::fmod>>, true},
