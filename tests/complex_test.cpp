@@ -175,6 +175,18 @@ TEST_CASE("complex formulas are transposed, reshaped and broadcast") {
   CHECK(show(z.T().copy()) == "f32 [[1, 5], [3, 7]] + i f32 [[2, 6], [4, 8]]");
 }
 
+TEST_CASE("complex tensors are reduced, joined and gathered") {
+  const Tensor z = singles({{1, 2}, {3, -1}, {2, 2}, {-2, 3}});
+  const auto [total, product, average, variance, norm] = eval(sum(z), prod(z), mean(z), var(z), vector_norm(z));
+  CHECK(show(total) == "f32 4 + i f32 6");
+  CHECK(show(product) == "f32 -60 + i f32 -40");
+  CHECK(show(average) == "f32 1 + i f32 1.5");
+  CHECK(show(variance) == "f32 5.75");
+  CHECK(show(norm) == "f32 6");
+  CHECK(show(cumulative_sum(z)) == "f32 [1, 4, 6, 4] + i f32 [2, 1, 3, 6]");
+  CHECK(show(take(concat({z, conj(z)}), tensor(i64, {1, -1}))) == "f32 [3, -2] + i f32 [-1, -3]");
+}
+
 TEST_CASE("matmul takes complex matrices on either side") {
   const Tensor a = singles({{1, 2}, {3, 4}, {0, -1}, {2, 0}}).reshape({2, 2});
   const Tensor b = singles({{1, 1}, {2, -1}}).reshape({2, 1});
