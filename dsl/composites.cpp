@@ -125,12 +125,15 @@ Expr clip(const Expr& x, const std::optional<Expr>& low, const std::optional<Exp
   Expr result = x;
   for (const auto& [op, bound] : {std::pair(Op::maximum, &low), std::pair(Op::minimum, &high)}) {
     if (!*bound) continue;
+    const Expr& limit = **bound;
+    detail::check_operands("clip", std::array{&term_of(result), &term_of(limit)});
     // A bound beyond the range of an integer dtype is no error: it just never applies.
-    const detail::Term& limit = term_of(**bound);
-    const bool is_beyond =
-        ir::is_integer(x.dtype()) && x.dtype() != u64 && limit.dtype == i64 && !fits(limit, x.dtype());
-    result = detail::elementwise("clip", op,
-                                 std::array{&term_of(result), &term_of(is_beyond ? astype(**bound, i64) : **bound)});
+    if (ir::is_integer(x.dtype()) && ir::is_integer(limit.dtype()) && !fits(term_of(limit), x.dtype())) {
+      const Expr wrapped = astype(astype(limit, limit.dtype()), x.dtype());
+      result = where(op == Op::maximum ? result < limit : result > limit, wrapped, result);
+    } else {
+      result = detail::elementwise("clip", op, std::array{&term_of(result), &term_of(limit)});
+    }
   }
   return result.dtype() != x.dtype() && ir::kind_of(result.dtype()) == ir::kind_of(x.dtype())
              ? astype(result, x.dtype())
