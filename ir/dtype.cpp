@@ -64,6 +64,10 @@ namespace ir {
 Bits encode_integer(DType dtype, std::int64_t value) {
   if (dtype == bool_) return value != 0 ? 1 : 0;
   if (dtype == f32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));  // not by way of a double
+  // Bits that a double would drop are folded into one that it keeps, so that they can still break a tie.
+  if (is_half(dtype) && std::abs(static_cast<double>(value)) >= 0x1p53 && (value & 0x7ff) != 0) {
+    value = (value & ~0x7ff) | 0x800;
+  }
   if (is_real(dtype)) return encode_real(dtype, static_cast<double>(value));
   return static_cast<Bits>(value) & ~Bits{0} >> (64 - width_of(dtype));
 }
