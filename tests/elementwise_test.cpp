@@ -1,4 +1,4 @@
-// Promotion, weak scalars, casts and element-wise functions. The accuracy of maths functions is tested apart.
+// Weak scalars, casts and element-wise functions, by example. The accuracy of maths functions is tested apart.
 #include <cfloat>
 #include <cmath>
 
@@ -8,65 +8,6 @@ namespace test {
 namespace {
 
 using namespace weft;
-
-/// The dtype of `function(x)` for `x` of bool, i32, i64, f32 and f64, with "-" where it is refused.
-std::string dtypes_of(const std::function<Expr(const Expr&)>& function) {
-  std::string text;
-  for (const DType dtype : {bool_, i32, i64, f32, f64}) {
-    if (!text.empty()) text += ' ';
-    ERROR_OF(text += to_string(function(empty({1}, dtype, device())).dtype()));
-    if (text.empty() || text.back() == ' ') text += '-';
-  }
-  return text;
-}
-
-#define DTYPES_OF(formula) dtypes_of([&](const Expr& x) { return formula; })
-
-TEST_CASE("tensors promote as in NumPy 2") {
-  const auto like = [](DType dtype) { return empty({}, dtype, device()); };
-  CHECK(DTYPES_OF(x + like(bool_)) == "bool i32 i64 f32 f64");
-  CHECK(DTYPES_OF(x + like(i32)) == "i32 i32 i64 f64 f64");
-  CHECK(DTYPES_OF(x + like(i64)) == "i64 i64 i64 f64 f64");
-  CHECK(DTYPES_OF(x + like(f32)) == "f32 f64 f64 f32 f64");
-  CHECK(DTYPES_OF(x + like(f64)) == "f64 f64 f64 f64 f64");
-  CHECK(DTYPES_OF(where(like(f64), x, like(i32))) == "i32 i32 i64 f64 f64");
-  CHECK(result_type(f32, i32) == f64);
-  CHECK(result_type(f32, bool_) == f32);
-}
-
-TEST_CASE("host scalars are weak, and so is maths on them alone") {
-  CHECK(DTYPES_OF(x + true) == "bool i32 i64 f32 f64");
-  CHECK(DTYPES_OF(x + std::int64_t{1}) == "i64 i32 i64 f32 f64");
-  CHECK(DTYPES_OF(1.0 + x) == "f64 f64 f64 f32 f64");
-  CHECK(DTYPES_OF(1.0F + x) == "f64 f64 f64 f32 f64");
-  CHECK(DTYPES_OF(x / weft::sqrt(2.0)) == "f64 f64 f64 f32 f64");
-  CHECK(DTYPES_OF(x * (Expr(2) + 3)) == "i64 i32 i64 f32 f64");
-  CHECK(DTYPES_OF(where(x > 0, x, 0)) == "i64 i32 i64 f32 f64");
-  CHECK(DTYPES_OF(where(x > 0, 1, 0.5)) == "f64 f64 f64 f64 f64");
-  CHECK(DTYPES_OF(x + astype(1, f64)) == "f64 f64 f64 f64 f64");
-  CHECK(DTYPES_OF(x + full({}, 1)) == "i64 i64 i64 f64 f64");
-}
-
-TEST_CASE("each function has its rule for dtypes") {
-  CHECK(DTYPES_OF(x * x) == "bool i32 i64 f32 f64");
-  CHECK(DTYPES_OF(subtract(x, x)) == "- i32 i64 f32 f64");
-  CHECK(DTYPES_OF(-x) == "- i32 i64 f32 f64");
-  CHECK(DTYPES_OF(divide(x, x)) == "f64 f64 f64 f32 f64");
-  CHECK(DTYPES_OF(abs(x)) == "bool i32 i64 f32 f64");
-  CHECK(DTYPES_OF(sqrt(x)) == "f16 f64 f64 f32 f64");
-  CHECK(DTYPES_OF(exp(x)) == "f16 f64 f64 f32 f64");
-  CHECK(DTYPES_OF(sigmoid(x)) == "f16 f64 f64 f32 f64");
-  CHECK(DTYPES_OF(x < 1.5) == "bool bool bool bool bool");
-  CHECK(DTYPES_OF(!x) == "bool bool bool bool bool");
-  CHECK(DTYPES_OF(x & 1) == "i64 i32 i64 - -");
-  CHECK(DTYPES_OF(~x) == "bool i32 i64 - -");
-  CHECK(DTYPES_OF(sum(x)) == "i64 i64 i64 f32 f64");
-  CHECK(DTYPES_OF(prod(x)) == "i64 i64 i64 f32 f64");
-  CHECK(DTYPES_OF(mean(x)) == "f64 f64 f64 f32 f64");
-  CHECK(DTYPES_OF(var(x)) == "f64 f64 f64 f32 f64");
-  CHECK(DTYPES_OF(max(x)) == "bool i32 i64 f32 f64");
-  CHECK(DTYPES_OF(argmin(x)) == "i64 i64 i64 i64 i64");
-}
 
 TEST_CASE("a weak scalar is rounded to the tensor's dtype once, after any maths on scalars alone") {
   const Tensor x = tensor(f32, {0.1F, 1});

@@ -22,6 +22,32 @@ TEST_CASE("the f32 mean of three billion values does not stall" * doctest::skip(
   CHECK(std::abs(mean(broadcast_to(row, {1'000'000, 3'000})).item<double>() - 0.5) < 1e-6);
 }
 
+TEST_CASE("16-bit sums do not stall") {
+  CHECK(show(sum(cycle(f16, 20'000, {1}))) == "f16 20000");
+  CHECK(show(mean(cycle(bf16, 70'000, {1}))) == "bf16 1");
+  CHECK(show(mean(cycle(f16, 70'000, {1}))) == "f16 1");
+  CHECK(show(sum(cycle(f16, 40'000, {1}).reshape({-1, 2}), 0)) == "f16 [20000, 20000]");
+}
+
+TEST_CASE("a 16-bit product overflows, even if it is never stored") {
+  for (const std::int64_t n : sizes()) {
+    const Tensor x = cycle(f16, n, {300, 255});
+    CHECK(identical(isinf(x * x), cycle(bool_, n, {1, 0})));
+  }
+}
+
+TEST_CASE("division neither traps nor loses a remainder") {
+  for (const std::int64_t n : sizes()) {
+    const Tensor a = cycle(i32, n, {INT32_MIN, 7, INT32_MIN});
+    const Tensor b = cycle(i32, n, {-1, 0, 0});
+    const auto [quotient, left, real_left] =
+        eval(floor_divide(a, b), a % b, cycle(f32, n, {5.5, 1e20F}) % cycle(f32, n, {inf, 3}));
+    CHECK(identical(quotient, cycle(i32, n, {INT32_MIN, 0, 0})));
+    CHECK(identical(left, cycle(i32, n, {0})));
+    CHECK(identical(real_left, cycle(f32, n, {5.5, 2})));
+  }
+}
+
 TEST_CASE("a position may lie past 2^31" * doctest::skip(emulated())) {
   CHECK(show(argmax(arange(std::int64_t{1} << 32, {}, device()))) == "i64 4294967295");
 }
@@ -167,6 +193,14 @@ TEST_CASE("operand order and sharing are part of a kernel's key") {
 
 TEST_CASE("a child forked after parallel work can evaluate" * doctest::skip(!on_cpu())) {
   CHECK(run_probe("fork") == "the child finished");
+}
+
+TEST_CASE("sin reduces a large argument exactly") {
+  for (const std::int64_t n : sizes()) {
+    const std::vector<Number> y = values(sin(cycle(f32, n, {1e9})));
+    CHECK(std::ranges::min(y) > 0.5458432);
+    CHECK(std::ranges::max(y) < 0.5458437);
+  }
 }
 
 TEST_CASE("exp covers the range of f64, and tanh never passes 1") {

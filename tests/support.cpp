@@ -85,6 +85,16 @@ bool identical(const Tensor& a, const Tensor& b) {
   return a.dtype() == b.dtype() && a.shape() == b.shape() && std::ranges::equal(values(a), values(b), same);
 }
 
+void check_examples(const std::vector<Example>& examples) {
+  std::vector<weft::Expr> formulas;
+  for (const Example& example : examples) formulas.push_back(example.formula);
+  const std::vector<Tensor> results = eval(formulas);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    INFO("the example at line ", examples[i].place.line());
+    CHECK(show(results[i]) == examples[i].expected);
+  }
+}
+
 weft::Stats cost_of(const std::function<void()>& action) {
   const weft::Stats before = weft::stats();
   action();
@@ -98,6 +108,23 @@ std::string error_of(const std::function<void()>& action) {
     return error.what();
   }
   return "no error";
+}
+
+void for_each_isa(const std::function<void()>& body) {
+  using weft::Isa;
+  if (!on_cpu()) return body();
+  const struct Restore {
+    ~Restore() { weft::set_isa(previous); }
+    Isa previous = weft::isa();
+  } restore;
+  for (const auto& entry : {std::pair(Isa::sse2, "sse2"),
+                            {Isa::sse4, "sse4"},
+                            {Isa::avx, "avx"},
+                            {Isa::avx2, "avx2"},
+                            {Isa::avx512, "avx512"}}) {
+    INFO("WEFT_ISA=", std::string(entry.second));
+    if (ERROR_OF(weft::set_isa(entry.first)) == "no error") body();
+  }
 }
 
 TemporaryFolder::TemporaryFolder() : path_(std::filesystem::temp_directory_path() / "weft-test-XXXXXX") {

@@ -7,6 +7,7 @@
 #include <functional>
 #include <initializer_list>
 #include <limits>
+#include <source_location>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -74,11 +75,23 @@ std::string show(const weft::Tensor& x);
 /// Whether `show` would give the same text, for tensors too large to print.
 bool identical(const weft::Tensor& a, const weft::Tensor& b);
 
+/// A formula, and what `show` should give for it.
+struct Example {
+  weft::Expr formula;
+  std::string expected;
+  std::source_location place = std::source_location::current();
+};
+/// Evaluates them all together, which takes far fewer kernels than one by one.
+void check_examples(const std::vector<Example>& examples);
+
 /// What weft compiled and ran during `action`.
 weft::Stats cost_of(const std::function<void()>& action);
 
 /// The message of the `weft::Error` that `action` throws, or "no error".
 std::string error_of(const std::function<void()>& action);
+
+/// Runs `body` under each instruction set that this CPU has, or once on another device.
+void for_each_isa(const std::function<void()>& body);
 
 /// Sets the number of CPU threads until it goes out of scope.
 class Threads {

@@ -41,7 +41,7 @@ Array from_values(DType dtype, const Shape& shape, std::span<const Number> value
 Array from_tensor(const weft::Tensor& x) { return from_values(x.dtype(), x.shape(), values(x)); }
 
 Array from_scalar(weft::Scalar x) {
-  const Number value = x.dtype() == weft::f64 ? Number{x.real()} : static_cast<Number>(x.integer());
+  const Number value = x.dtype() == weft::f64 ? Number{x.real()} : wrap(x.dtype(), x.integer());
   return {.dtype = x.dtype(), .shape = {}, .elements = {{value, value}}, .weak = true};
 }
 

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 namespace test {
@@ -33,14 +32,10 @@ weft::Slice random_slice(Random& random, std::int64_t extent) {
 }
 
 Number special_value(Random& random, DType dtype) {
-  return with_type(dtype, [&]<class T>(T) -> Number {
-    using Limits = std::numeric_limits<T>;
-    if constexpr (std::floating_point<T>) {
-      return random.one_of<Number>({nan, nan, inf, -inf, -0.0, Limits::denorm_min(), -Limits::min(), 3e9, -0x1p63});
-    } else {
-      return random.one_of({Limits::min(), Limits::max()});
-    }
-  });
+  if (!reference::is_real(dtype)) return random.one_of({reference::lowest(dtype), reference::largest(dtype)});
+  const Number tiny = reference::smallest(dtype);
+  return reference::round_to(
+      dtype, random.one_of<Number>({nan, nan, inf, -inf, -0.0, tiny * reference::epsilon(dtype), -tiny, 3e9, -0x1p63}));
 }
 
 }  // namespace
@@ -55,8 +50,8 @@ Dims Random::permutation(std::size_t count) {
 }
 
 DType random_dtype(Random& random) {
-  using weft::f32, weft::f64, weft::i32;
-  return random.one_of({weft::bool_, i32, i32, weft::i64, f32, f32, f32, f32, f64, f64});
+  using weft::f32;
+  return random.percent(60) ? random.one_of(reference::dtypes) : random.one_of({weft::i32, f32, f32, f32, weft::f64});
 }
 
 std::int64_t random_extent(Random& random, std::int64_t limit) {
@@ -150,12 +145,10 @@ std::vector<Number> random_values(Random& random, DType dtype, std::int64_t coun
       case Flavour::medium: return is_real ? random.between(-20, 24) / 4.0L : random.between(-1000, 1000);
       case Flavour::dense: break;
     }
-    if (!is_real) return reference::wrap(dtype, random.bits());
-    const Number value = static_cast<std::int64_t>(random.bits()) * 0x1p-62L;
-    return dtype == weft::f32 ? Number{static_cast<float>(value)} : static_cast<double>(value);
+    return static_cast<std::int64_t>(random.bits()) * (is_real ? 0x1p-62L : 1);
   };
   std::vector<Number> values(count);
-  std::ranges::generate(values, draw);
+  for (Number& value : values) value = reference::cast(draw(), weft::i64, dtype);
   for (int specials = count > 0 && random.percent(20) ? 3 : 0; specials > 0; --specials) {
     values[random.below(count)] = special_value(random, dtype);
   }

@@ -35,13 +35,6 @@ Number finite_magnitude(Range x) {
   return std::max(magnitude(x.low), magnitude(x.high));
 }
 
-Number largest(DType dtype) {
-  return dtype == f32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
-}
-Number smallest(DType dtype) {
-  return dtype == f32 ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
-}
-
 /// The relative error of pairwise summation, with room for short sequential runs at the leaves.
 Number pairwise_error(DType dtype, Row row) { return (8 + std::log2(row.size() + 1.0L)) * epsilon(dtype); }
 
@@ -72,10 +65,11 @@ Range real_sum(const Array& x, Row row, Number relative_error) {
 }
 
 Array fold_integers(const Array& x, std::uint64_t identity, auto op) {
-  return map_rows(x, i64, [&](Row row) {
+  const DType dtype = is_unsigned(x.dtype) ? weft::u64 : i64;
+  return map_rows(x, dtype, [&](Row row) {
     std::uint64_t bits = identity;
-    for (const Range& each : row) bits = op(bits, static_cast<std::uint64_t>(static_cast<std::int64_t>(each.low)));
-    return Range{wrap(i64, bits), wrap(i64, bits)};
+    for (const Range& each : row) bits = op(bits, bits_of(each.low));
+    return exactly(wrap(dtype, bits));
   });
 }
 
@@ -105,7 +99,7 @@ Array prod(const Array& x) {
 }
 
 Array mean(const Array& integral_or_real) {
-  const Array x = astype(integral_or_real, integral_or_real.dtype == f32 ? f32 : f64);
+  const Array x = astype(integral_or_real, is_real(integral_or_real.dtype) ? integral_or_real.dtype : f64);
   return map_rows(x, x.dtype, [&](Row row) {
     const Range sum = real_sum(x, row, pairwise_error(x.dtype, row));
     const Range quotient{sum.low / row.size(), sum.high / row.size()};
@@ -115,7 +109,7 @@ Array mean(const Array& integral_or_real) {
 
 /// Bounds the standard deviation, which moves no further than the elements, or their computed mean, do.
 Array var(const Array& integral_or_real) {
-  const Array x = astype(integral_or_real, integral_or_real.dtype == f32 ? f32 : f64);
+  const Array x = astype(integral_or_real, is_real(integral_or_real.dtype) ? integral_or_real.dtype : f64);
   return map_rows(x, x.dtype, [&](Row row) {
     Number uncertainty = 0;
     for (const Range& each : row) {
@@ -135,6 +129,12 @@ Array var(const Array& integral_or_real) {
     const Number high = deviation + slack;
     return widen(x.dtype, {low * low, high * high}, smallest(x.dtype));
   });
+}
+
+/// 16-bit reals are reduced in f32, and the result is rounded once.
+template <Array (*reduction)(const Array&)>
+Array widely(const Array& x) {
+  return is_half(x.dtype) ? astype(reduction(astype(x, f32)), x.dtype) : reduction(x);
 }
 
 template <Range (*pick)(Range, Range)>
@@ -174,10 +174,10 @@ std::span<const Reduction> reductions() {
     return weft::var(x, axes, keep);
   };
   static constexpr auto table = std::to_array<Reduction>({
-      {"sum", weft::sum, sum},
-      {"prod", weft::prod, prod},
-      {"mean", weft::mean, mean},
-      {"var", population_var, var},
+      {"sum", weft::sum, widely<sum>},
+      {"prod", weft::prod, widely<prod>},
+      {"mean", weft::mean, widely<mean>},
+      {"var", population_var, widely<var>},
       {"max", weft::max, extreme<larger>},
       {"min", weft::min, extreme<smaller>},
       {"argmax", weft::argmax, position_of_extreme<1>},
@@ -208,6 +208,7 @@ Array reduce(const Reduction& reduction, const Array& x, const Dims& axes, bool 
 }
 
 Array matmul(const Array& a, const Array& b) {
+  if (is_half(promote(a, b))) throw Undecided();
   const Array rows = reshape(a, {a.shape[0], 1, a.shape[1]});
   const Array products = multiply(rows, permute_dims(b, {1, 0}));
   if (!is_real(products.dtype)) return astype(sum(products), products.dtype);

@@ -11,11 +11,11 @@
 #include <string>
 #include <vector>
 
-#include "support.hpp"
+#include "oracle/numbers.hpp"
 
 namespace test::reference {
 
-using weft::Dims, weft::DType, weft::Shape;
+using weft::Dims, weft::Shape;
 
 /// Thrown where the contract gives no usable answer: for an operation that a dtype lacks, for a sum that overflows in
 /// some orders only, or for a comparison that rounding could tip either way.
@@ -36,6 +36,8 @@ struct Range {
   }
 };
 
+inline Range exactly(Number x) { return {x, x}; }
+
 struct Array {
   DType dtype = weft::f64;
   Shape shape;
@@ -46,9 +48,6 @@ struct Array {
   /// Whether a product that led to it was rounded. A sum may take that product unrounded.
   bool rounded_product = false;
 };
-
-inline bool is_real(DType dtype) { return dtype == weft::f32 || dtype == weft::f64; }
-inline bool is_integer(DType dtype) { return dtype == weft::i32 || dtype == weft::i64; }
 
 Array from_values(DType dtype, const Shape& shape, std::span<const Number> values);
 Array from_tensor(const weft::Tensor& x);
@@ -76,17 +75,20 @@ Array index(const Array& x, std::span<const weft::Index> indices);
 
 /// The dtype in which two operands meet.
 DType promote(const Array& a, const Array& b);
-/// The low bits of an integer, as `dtype`.
-Number wrap(DType dtype, std::uint64_t bits);
 /// `range` widened by `slack` each way, and rounded to the real `dtype`.
 Range widen(DType dtype, Range range, Number slack);
-Number epsilon(DType dtype);
 /// These propagate NaN, and may give either of two zeros.
 Range larger(Range a, Range b);
 Range smaller(Range a, Range b);
 
 Array astype(const Array& x, DType dtype);
+Array logical_not(const Array& x);
+Array add(const Array& a, const Array& b);
 Array multiply(const Array& a, const Array& b);
+Array divide(const Array& a, const Array& b);
+Array maximum(const Array& a, const Array& b);
+Array minimum(const Array& a, const Array& b);
+Array less(const Array& a, const Array& b);
 Array where(const Array& condition, const Array& a, const Array& b);
 
 /// A function of weft's, beside what it should compute.
@@ -101,9 +103,13 @@ struct Binary {
   Array (*expected)(const Array&, const Array&);
 };
 
-std::span<const Unary> unary_functions();
+std::span<const Unary> exact_unary_functions();
+/// A few that stand for the rest.
+std::span<const Unary> unary_maths_functions();
 std::span<const Binary> arithmetic_functions();
-/// Comparisons and bitwise operations.
+/// Divisions that round, powers, shifts and the like.
+std::span<const Binary> rarer_functions();
+/// Comparisons, and logical and bitwise operations.
 std::span<const Binary> logical_functions();
 
 // Reductions.

@@ -41,8 +41,10 @@ Trial::Id Trial::scalar() {
 }
 
 Trial::Id Trial::generator(const Shape& shape) {
-  const DType dtype = dtype_ == weft::bool_ ? weft::i32 : dtype_;
   const std::int64_t start = random_.between(-5, 5);
+  const std::int64_t stop = start + count_of(shape);
+  const bool counts_exactly = start >= reference::lowest(dtype_) && stop <= 1 / reference::epsilon(dtype_);
+  const DType dtype = counts_exactly && dtype_ != weft::bool_ ? dtype_ : weft::i32;
   std::vector<Number> values(count_of(shape), start);
   if (random_.percent(30)) {
     return add({fmt::format("full({}, {})", to_string(shape), start),
@@ -51,7 +53,6 @@ Trial::Id Trial::generator(const Shape& shape) {
                 reference::from_values(dtype, shape, values)});
   }
   std::iota(values.begin(), values.end(), start);
-  const std::int64_t stop = start + count_of(shape);
   return add({fmt::format("arange({}, {}).reshape({})", start, stop, to_string(shape)),
               {},
               [=](Operands) { return weft::arange(start, stop, 1, dtype, device()).reshape(shape); },
@@ -77,7 +78,8 @@ Trial::Id Trial::partner(Id x) {
 }
 
 Trial::Id Trial::unary(Id x) {
-  const reference::Unary& function = random_.one_of(reference::unary_functions());
+  const auto functions = random_.percent(60) ? reference::exact_unary_functions() : reference::unary_maths_functions();
+  const reference::Unary& function = random_.one_of(functions);
   return add({fmt::format("{}(t{})", function.name, x),
               {x},
               [&function](Operands in) { return function.formula(in[0]); },
@@ -94,7 +96,9 @@ Trial::Id Trial::cast(Id x) {
 
 Trial::Id Trial::binary(Id a, Id b) {
   if (random_.percent(50)) std::swap(a, b);
-  const auto functions = random_.percent(80) ? reference::arithmetic_functions() : reference::logical_functions();
+  const auto functions = random_.percent(60)   ? reference::arithmetic_functions()
+                         : random_.percent(60) ? reference::rarer_functions()
+                                               : reference::logical_functions();
   return binary(random_.one_of(functions), a, b);
 }
 
