@@ -10,9 +10,10 @@ target_compile_definitions(weft_test_options INTERFACE DOCTEST_CONFIG_SUPER_FAST
 target_link_libraries(weft_test_options INTERFACE doctest::doctest fmt::fmt)
 
 file(GLOB test_files CONFIGURE_DEPENDS *_test.cpp)
-set(oracle_files arrays.cpp numbers.cpp unary.cpp binary.cpp reductions.cpp random.cpp)
+set(oracle_files arrays.cpp numbers.cpp unary.cpp binary.cpp rearranging.cpp sums.cpp reductions.cpp random.cpp)
 list(TRANSFORM oracle_files PREPEND oracle/)
-add_executable(weft_tests main.cpp support.cpp ${oracle_files} oracle/trial.cpp oracle/trial_steps.cpp ${test_files})
+set(trial_files oracle/trial.cpp oracle/trial_steps.cpp oracle/trial_moves.cpp)
+add_executable(weft_tests main.cpp support.cpp ${oracle_files} ${trial_files} ${test_files})
 target_include_directories(weft_tests PRIVATE .)
 target_link_libraries(weft_tests PRIVATE weft weft_ulp weft_test_options Threads::Threads)
 # These loop over millions of elements.

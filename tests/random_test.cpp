@@ -19,6 +19,11 @@ constexpr TrialSize small{.fewest = 0, .most = 3'000, .steps = 7};
 constexpr TrialSize medium{.fewest = 3'000, .most = 60'000, .steps = 4};
 constexpr TrialSize large{.fewest = 300'000, .most = 1'400'000, .steps = 2};
 
+constexpr TrialSize small_moved{.fewest = 0, .most = 2'000, .steps = 7, .moves = 55};
+constexpr TrialSize medium_moved{.fewest = 3'000, .most = 200'000, .steps = 4, .moves = 55};
+constexpr TrialSize small_staged{.fewest = 0, .most = 1'000, .steps = 3, .staged = 50};
+constexpr TrialSize medium_staged{.fewest = 3'000, .most = 150'000, .steps = 2, .staged = 70};
+
 struct Seeds {
   /// Tests start far apart, so that they try different formulas.
   std::uint64_t first;
@@ -65,6 +70,32 @@ std::string assign_in_place(Trial& trial) {
   return trial.check_memory();
 }
 
+/// Selects from the first result by its own values.
+std::string select_by_value(Trial& trial) {
+  const Expr x = formulas_of(trial).front();
+  const reference::Array& expected = trial.expected(0);
+  const auto is_doubtful = [](reference::Range each) {
+    return !each.is_nan() && each.low != each.high && each.low <= 0 && each.high >= 0;
+  };
+  if (x.ndim() == 0 || std::ranges::any_of(expected.elements, is_doubtful)) return "";
+  reference::Array selected{expected.dtype, {}, {}};
+  std::vector<Number> wanted;
+  for (std::size_t i = 0; i < expected.elements.size(); ++i) {
+    if (expected.elements[i].low == 0) continue;
+    selected.elements.push_back(expected.elements[i]);
+    wanted.push_back(i);
+  }
+  selected.shape = {wanted.size()};
+  std::vector<Number> found(wanted.size());
+  for (int axis = 0; const Tensor& along : nonzero(x)) {
+    if (along.shape() != selected.shape) return "nonzero has shape " + to_string(along.shape());
+    const std::int64_t extent = x.shape(axis++);
+    std::ranges::transform(found, values(along), found.begin(),
+                           [&](Number outer, Number i) { return outer * extent + i; });
+  }
+  return mismatch(masked_select(x, x != 0), selected) + (found == wanted ? "" : "nonzero is wrong");
+}
+
 // A jit function captures nothing, so it finds its trial here.
 const Trial* traced_trial = nullptr;
 
@@ -104,6 +135,18 @@ TEST_CASE("random medium assignments") { run_trials({5'000'000, 15, 4}, medium, 
 TEST_CASE("random large assignments" * doctest::skip(emulated())) {
   run_trials({6'000'000, 4, 1}, large, assign_in_place);
 }
+
+TEST_CASE("random moved formulas") { run_trials({14'000'000, 60, 8}, small_moved, evaluate); }
+TEST_CASE("random moved assignments") { run_trials({15'000'000, 30, 4}, small_moved, assign_in_place); }
+TEST_CASE("random moved medium formulas") { run_trials({16'000'000, 12, 1}, medium_moved, evaluate); }
+
+TEST_CASE("random staged formulas") { run_trials({9'000'000, 50, 3}, small_staged, evaluate); }
+TEST_CASE("random staged assignments") { run_trials({10'000'000, 15, 1}, small_staged, assign_in_place); }
+TEST_CASE("random staged jit functions") { run_trials({11'000'000, 10, 1}, small_staged, call_jit); }
+TEST_CASE("random staged medium formulas" * doctest::skip(emulated())) {
+  run_trials({12'000'000, 12, 1}, medium_staged, evaluate);
+}
+TEST_CASE("random selections") { run_trials({13'000'000, 12, 1}, small, select_by_value); }
 
 TEST_CASE("random jit functions") { run_trials({7'000'000, 25, 6}, small, call_jit); }
 

@@ -174,8 +174,10 @@ Array multiply(const Array& a, const Array& b) {
   if (!is_real(dtype)) return on_bits<std::multiplies<>>(a, b);
   bool rounded = false;
   Array result = on_reals(a, b, dtype, [&](double x, double y) {
-    rounded |=
-        std::isfinite(x) && std::isfinite(y) && std::fma(x, y, -static_cast<double>(round_to(dtype, x * y))) != 0;
+    const auto product = static_cast<double>(round_to(dtype, x * y));
+    // Among the subnormals, what was rounded away is too small for `fma` to show.
+    const bool is_tiny = x != 0 && y != 0 && std::abs(product) < smallest(f64) / epsilon(f64);
+    rounded |= std::isfinite(x) && std::isfinite(y) && (is_tiny || std::fma(x, y, -product) != 0);
     return x * y;
   });
   result.rounded_product |= rounded;

@@ -1,135 +1,14 @@
-// The oracle's reductions, and its matrix product.
+// The oracle's reductions.
 #include <algorithm>
 #include <array>
-#include <functional>
-#include <limits>
 
-#include "oracle/reference.hpp"
+#include "oracle/mapping.hpp"
+#include "oracle/sums.hpp"
 
 namespace test::reference {
 namespace {
 
-using weft::f32, weft::f64, weft::i64;
-using Row = std::span<const Range>;
-
-Array map_rows(const Array& x, DType dtype, auto function) {
-  const std::size_t last = x.shape.size() - 1;
-  Array result{.dtype = dtype, .shape = {}, .elements = {}, .rounded_product = x.rounded_product};
-  for (std::size_t axis = 0; axis < last; ++axis) result.shape.push_back(x.shape[axis]);
-  for (std::int64_t row = 0; row < count_of(result.shape); ++row) {
-    result.elements.push_back(function(Row(x.elements).subspan(row * x.shape[last], x.shape[last])));
-  }
-  return result;
-}
-
-/// In extended precision, and pairwise, so that its own error is far below that of f64.
-Number total(Row row, auto term) {
-  if (row.size() > 16) return total(row.first(row.size() / 2), term) + total(row.subspan(row.size() / 2), term);
-  Number result = 0;
-  for (const Range& each : row) result += term(each);
-  return result;
-}
-
-Number finite_magnitude(Range x) {
-  const auto magnitude = [](Number end) { return std::isfinite(end) ? std::abs(end) : 0; };
-  return std::max(magnitude(x.low), magnitude(x.high));
-}
-
-/// The relative error of pairwise summation, with room for short sequential runs at the leaves.
-Number pairwise_error(DType dtype, Row row) { return (8 + std::log2(row.size() + 1.0L)) * epsilon(dtype); }
-
-/// Whether every partial sum, in any order, is a small multiple of 1/256 and so is not rounded. Such a sum must be
-/// exact, which shows up one lost term among millions.
-bool sums_exactly(const Array& x, Row row, Number magnitude) {
-  const auto are_multiples_of = [&](Number unit) {
-    return magnitude <= unit / epsilon(x.dtype) && std::ranges::all_of(row, [&](Range each) {
-             const auto units = static_cast<double>(each.low / unit);
-             return each.low == each.high && units == std::trunc(units);
-           });
-  };
-  return !x.rounded_product && (are_multiples_of(1) || are_multiples_of(0x1p-4L) || are_multiples_of(0x1p-8L));
-}
-
-Range real_sum(const Array& x, Row row, Number relative_error) {
-  const Range sum{total(row, [](Range each) { return each.low; }), total(row, [](Range each) { return each.high; })};
-  const Number magnitude = total(row, finite_magnitude);
-  if (magnitude > largest(x.dtype) / 2 || std::isnan(sum.low) != std::isnan(sum.high)) throw Undecided();
-  // Ranges that reach both infinities could cancel to NaN.
-  if (row.size() > 1 && std::isinf(sum.low) && std::isinf(sum.high) && sum.low != sum.high) throw Undecided();
-  const Number underflow = x.rounded_product ? row.size() * smallest(x.dtype) * epsilon(x.dtype) : 0;
-  const Range result =
-      widen(x.dtype, sum, sums_exactly(x, row, magnitude) ? 0 : relative_error * magnitude + underflow);
-  // A product that overflowed on its own need not do so inside a fused multiply-add.
-  if (x.rounded_product && !std::isfinite(result.low + result.high)) throw Undecided();
-  return result;
-}
-
-Array fold_integers(const Array& x, std::uint64_t identity, auto op) {
-  const DType dtype = is_unsigned(x.dtype) ? weft::u64 : i64;
-  return map_rows(x, dtype, [&](Row row) {
-    std::uint64_t bits = identity;
-    for (const Range& each : row) bits = op(bits, bits_of(each.low));
-    return exactly(wrap(dtype, bits));
-  });
-}
-
-Array sum(const Array& x) {
-  if (!is_real(x.dtype)) return fold_integers(x, 0, std::plus());
-  return map_rows(x, x.dtype, [&](Row row) { return real_sum(x, row, pairwise_error(x.dtype, row)); });
-}
-
-Array prod(const Array& x) {
-  if (!is_real(x.dtype)) return fold_integers(x, 1, std::multiplies());
-  return map_rows(x, x.dtype, [&](Row row) {
-    Number product = 1;
-    Number reach = 1;  // the furthest from 1 that a partial product can get
-    Number relative_error = 0;
-    for (const Range& each : row) {
-      const Number magnitude = finite_magnitude(each);
-      if (each.low != each.high && !each.is_nan() && (magnitude == 0 || each.low * each.high <= 0)) throw Undecided();
-      product *= each.low;
-      if (magnitude == 0) continue;
-      reach *= std::max(magnitude, 1 / magnitude);
-      if (magnitude != 1) relative_error += epsilon(x.dtype);
-      relative_error += 2 * (each.high - each.low) / magnitude;
-    }
-    if (reach > 1 / smallest(x.dtype) || !(relative_error < 0.01)) throw Undecided();
-    return widen(x.dtype, {product, product}, std::isfinite(product) ? 1.1 * relative_error * std::abs(product) : 0);
-  });
-}
-
-Array mean(const Array& integral_or_real) {
-  const Array x = astype(integral_or_real, is_real(integral_or_real.dtype) ? integral_or_real.dtype : f64);
-  return map_rows(x, x.dtype, [&](Row row) {
-    const Range sum = real_sum(x, row, pairwise_error(x.dtype, row));
-    const Range quotient{sum.low / row.size(), sum.high / row.size()};
-    return widen(x.dtype, quotient, row.size() == 1 ? 0 : epsilon(x.dtype) * finite_magnitude(quotient));
-  });
-}
-
-/// Bounds the standard deviation, which moves no further than the elements, or their computed mean, do.
-Array var(const Array& integral_or_real) {
-  const Array x = astype(integral_or_real, is_real(integral_or_real.dtype) ? integral_or_real.dtype : f64);
-  return map_rows(x, x.dtype, [&](Row row) {
-    Number uncertainty = 0;
-    for (const Range& each : row) {
-      if (each.is_exact()) continue;
-      if (std::isinf(each.high - each.low)) throw Undecided();
-      uncertainty = std::max(uncertainty, each.high - each.low);
-    }
-    const Number squares = total(row, [](Range each) { return finite_magnitude(each) * finite_magnitude(each); });
-    if (squares > largest(x.dtype) / 16) throw Undecided();
-    const Number count = row.size();
-    const Number centre = total(row, [](Range each) { return each.low; }) / count;
-    const Number deviation =
-        std::sqrt(total(row, [&](Range each) { return (each.low - centre) * (each.low - centre); }) / count);
-    const Number slack = uncertainty + pairwise_error(x.dtype, row) * (deviation + std::sqrt(squares / count));
-    if (std::isnan(deviation)) return Range{deviation, deviation};
-    const Number low = std::max(deviation - slack, 0.0L);
-    const Number high = deviation + slack;
-    return widen(x.dtype, {low * low, high * high}, smallest(x.dtype));
-  });
-}
+using weft::Axes, weft::bool_, weft::Expr, weft::f32, weft::i64, weft::KeepDims;
 
 /// 16-bit reals are reduced in f32, and the result is rounded once.
 template <Array (*reduction)(const Array&)>
@@ -167,21 +46,81 @@ Array position_of_extreme(const Array& x) {
   });
 }
 
+Array count_nonzero(const Array& x) { return sum(astype(x, bool_)); }
+Array any(const Array& x) { return astype(count_nonzero(x), bool_); }
+Array all(const Array& x) { return logical_not(any(logical_not(x))); }
+
+Array nansum(const Array& x) {
+  return widely<sum>(map(x, x.dtype, [](Number value) { return std::isnan(value) ? 0 : value; }));
+}
+
+Range smaller_number(Range a, Range b) { return a.is_nan() ? b : b.is_nan() ? a : smaller(a, b); }
+
+Array median(const Array& x) {
+  const int last = static_cast<int>(x.shape.size()) - 1;
+  const std::int64_t count = x.shape[last];
+  if (count == 0) throw Undecided();
+  const Array sorted = sort(x, last, weft::Direction::ascending);
+  return widely<mean>(map_lines(sorted, last, x.dtype, 2 - count % 2, [&](const Line& line) {
+    return line.back().is_nan() ? Line(2 - count % 2, line.back()) : Line(&line[(count - 1) / 2], &line[count / 2] + 1);
+  }));
+}
+
+Array parity(const Array& x) {
+  if (is_real(x.dtype)) throw Undecided();
+  return map_rows(x, x.dtype, [&](Row row) {
+    std::uint64_t bits = 0;
+    for (const Range& each : row) bits ^= bits_of(each.low);
+    return exactly(wrap(x.dtype, bits));
+  });
+}
+
+Array last_positive(const Array& x) {
+  return map_rows(x, x.dtype, [](Row row) {
+    Range last;
+    for (const Range& each : row) {
+      if ((each.low > 0) != (each.high > 0)) throw Undecided();
+      if (each.low > 0) last = each;
+    }
+    return last;
+  });
+}
+
+Expr last_positive_formula(const Expr& x, const Axes& axes, KeepDims keep) {
+  const auto later = [](const Expr& a, const Expr& b) { return where(b > 0, b, a); };
+  return weft::reduce(where(x > 0, x, false), false, later, axes, keep);
+}
+
 }  // namespace
 
 std::span<const Reduction> reductions() {
-  constexpr auto population_var = [](const weft::Expr& x, const weft::Axes& axes, weft::KeepDims keep) {
-    return weft::var(x, axes, keep);
-  };
   static constexpr auto table = std::to_array<Reduction>({
       {"sum", weft::sum, widely<sum>},
       {"prod", weft::prod, widely<prod>},
       {"mean", weft::mean, widely<mean>},
-      {"var", population_var, widely<var>},
+      {"var", [](const Expr& x, const Axes& axes, KeepDims keep) { return weft::var(x, axes, keep); }, widely<var>},
       {"max", weft::max, extreme<larger>},
       {"min", weft::min, extreme<smaller>},
       {"argmax", weft::argmax, position_of_extreme<1>},
       {"argmin", weft::argmin, position_of_extreme<-1>},
+      {"any", weft::any, any},
+      {"all", [](const Expr& x, const Axes& axes, KeepDims keep) { return weft::all(x, axes, keep); }, all},
+      {"count_nonzero", weft::count_nonzero, count_nonzero},
+      {"nansum", weft::nansum, nansum},
+      {"nanmin", weft::nanmin, extreme<smaller_number>},
+      {"reduce by xor",
+       [](const Expr& x, const Axes& axes, KeepDims keep) {
+         return weft::reduce(x, false, weft::bitwise_xor, axes, keep);
+       },
+       parity},
+  });
+  return table;
+}
+
+std::span<const Reduction> staged_reductions() {
+  static constexpr auto table = std::to_array<Reduction>({
+      {"median", weft::median, median},
+      {"reduce to the last positive", last_positive_formula, last_positive},
   });
   return table;
 }
@@ -205,16 +144,6 @@ Array reduce(const Reduction& reduction, const Array& x, const Dims& axes, bool 
   }
   rows.push_back(length);
   return reshape(reduction.expected(reshape(permute_dims(x, order), rows)), result);
-}
-
-Array matmul(const Array& a, const Array& b) {
-  if (is_half(promote(a, b))) throw Undecided();
-  const Array rows = reshape(a, {a.shape[0], 1, a.shape[1]});
-  const Array products = multiply(rows, permute_dims(b, {1, 0}));
-  if (!is_real(products.dtype)) return astype(sum(products), products.dtype);
-  // A library may add the products one after another.
-  return map_rows(products, products.dtype,
-                  [&](Row row) { return real_sum(products, row, row.size() * epsilon(products.dtype)); });
 }
 
 }  // namespace test::reference

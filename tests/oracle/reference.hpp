@@ -7,6 +7,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -71,6 +72,31 @@ Array reshape(Array x, const Shape& shape);
 /// Takes no ellipsis.
 Array index(const Array& x, std::span<const weft::Index> indices);
 
+// Rearranging. Axes are not negative here either.
+
+using Line = std::vector<Range>;
+/// Replaces each line along `axis` by one of `extent` elements.
+Array map_lines(const Array& x, int axis, DType dtype, std::int64_t extent,
+                const std::function<Line(const Line&)>& map);
+
+Array concat(const Array& a, const Array& b, int axis);
+Array flip(const Array& x, int axis);
+Array roll(const Array& x, std::int64_t shift, int axis);
+Array tile(const Array& x, std::int64_t count, int axis);
+Array repeat(const Array& x, std::int64_t count, int axis);
+Array pad(const Array& x, weft::Padding width, const Array& value, int axis);
+Array pad(const Array& x, weft::Padding width, weft::PadMode mode, int axis);
+/// Zeros outside these diagonals of the last two axes.
+Array band(Array x, std::int64_t lowest, std::int64_t highest);
+Array diagonal(const Array& x, std::int64_t offset);
+Array windows(const Array& x, std::int64_t extent, int axis);
+/// In these two, a vector of indices picks whole slices.
+Array take_along_axis(const Array& x, const Array& indices, int axis);
+Array scatter(Array x, const Array& indices, const Array& values, int axis, bool adding);
+Array sort(const Array& x, int axis, weft::Direction direction);
+Array argsort(const Array& x, int axis, weft::Direction direction);
+Array searchsorted(const Array& sorted, const Array& values, weft::Side side);
+
 // Element-wise functions.
 
 /// The dtype in which two operands meet.
@@ -121,8 +147,13 @@ struct Reduction {
   Array (*expected)(const Array&);
 };
 
+/// The first is `sum`.
 std::span<const Reduction> reductions();
+/// Those that take several kernels at any size.
+std::span<const Reduction> staged_reductions();
 Array reduce(const Reduction& reduction, const Array& x, const Dims& axes, bool keepdims);
+Range sum_in_any_order(DType dtype, const Line& terms, bool rounded_product);
+Array cumulative(const Array& x, int axis, bool product, weft::Initial initial);
 Array matmul(const Array& a, const Array& b);
 
 }  // namespace test::reference

@@ -18,7 +18,9 @@ Trial::Trial(std::uint64_t seed, const TrialSize& size)
     const Id from = random_.percent(80) ? last : any_node();
     const std::size_t node_count = nodes_.size();
     try {
-      const Id next = step(from);
+      const Id next = random_.percent(size.staged)  ? staged(from)
+                      : random_.percent(size.moves) ? move(from)
+                                                    : step(from);
       if (from != last && results_.size() < 2) results_.push_back(last);
       last = next;
       --steps;
@@ -61,12 +63,13 @@ std::string Trial::check_results(std::span<const Tensor> results) const {
   return "";
 }
 
-Trial::View Trial::place_in_new_buffer(DType dtype, const Shape& shape, bool writable) {
+Trial::View Trial::place_in_new_buffer(DType dtype, const Shape& shape, bool writable, std::optional<Bounds> values) {
   const Layout layout = random_layout(random_, shape, writable);
   const std::int64_t before = random_.percent(65) ? 0 : random_.between(1, 17);
   // The margin shows up stray writes, and leaves room for shifted views.
   const std::int64_t length = before + layout.span + 40;
-  const std::vector<Number> contents = random_values(random_, dtype, length);
+  std::vector<Number> contents = random_values(random_, dtype, length);
+  if (values) std::ranges::generate(contents, [&] { return random_.between(values->first, values->second); });
   buffers_.push_back({tensor(dtype, contents), reference::from_values(dtype, {length}, contents)});
   return {buffers_.size() - 1, shape, layout.strides, before + layout.offset};
 }
@@ -95,16 +98,20 @@ std::string Trial::describe(const View& view) const {
 }
 
 Trial::Id Trial::input(const Shape& shape) {
-  if (inputs_.size() == max_inputs || reference::count_of(shape) > limit_) throw Undecided();
-  const View view = !inputs_.empty() && random_.percent(10)
-                        ? place_among_inputs(shape)
-                        : place_in_new_buffer(random_.percent(80) ? dtype_ : random_dtype(random_), shape, false);
+  if (reference::count_of(shape) > limit_) throw Undecided();
+  return input(!inputs_.empty() && random_.percent(10)
+                   ? place_among_inputs(shape)
+                   : place_in_new_buffer(random_.percent(80) ? dtype_ : random_dtype(random_), shape, false));
+}
+
+Trial::Id Trial::input(const View& view) {
+  if (inputs_.size() == max_inputs) throw Undecided();
   input_views_.push_back(view);
   inputs_.push_back(borrow(view));
   nodes_.push_back({describe(view),
                     {},
                     [position = inputs_.size() - 1](Operands inputs) { return inputs[position]; },
-                    gather(buffers_[view.buffer].expected, shape, view.strides, view.offset)});
+                    gather(buffers_[view.buffer].expected, view.shape, view.strides, view.offset)});
   return nodes_.size() - 1;
 }
 

@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "oracle/random.hpp"
@@ -16,6 +18,10 @@ struct TrialSize {
   std::int64_t fewest;
   std::int64_t most;
   int steps;
+  /// The chance, in percent, of a step that joins, pads, rolls or takes.
+  int moves = 15;
+  /// That of one that sorts, scans or scatters. Each takes many kernels on a GPU.
+  int staged = 0;
 };
 
 class Trial {
@@ -28,6 +34,7 @@ class Trial {
   /// The results as formulas of `operands`, which stand for the inputs.
   std::vector<weft::Expr> formulas(std::span<const weft::Expr> operands) const;
   std::size_t result_count() const { return results_.size(); }
+  const reference::Array& expected(std::size_t result) const { return nodes_[results_[result]].expected; }
   /// Empty if `results` are right.
   std::string check_results(std::span<const weft::Tensor> results) const;
 
@@ -54,6 +61,13 @@ class Trial {
     weft::Strides strides;
     std::int64_t offset;
   };
+  struct Axis {
+    int number;
+    /// Perhaps counted from the end.
+    int spelled;
+    std::int64_t extent;
+  };
+  using Bounds = std::pair<std::int64_t, std::int64_t>;
   struct Node {
     std::string text;
     std::vector<Id> operands;
@@ -63,7 +77,8 @@ class Trial {
   };
 
   // Memory.
-  View place_in_new_buffer(weft::DType dtype, const weft::Shape& shape, bool writable);
+  View place_in_new_buffer(weft::DType dtype, const weft::Shape& shape, bool writable,
+                           std::optional<Bounds> values = {});
   View place_among_inputs(const weft::Shape& shape);
   weft::Tensor borrow(const View& view) const;
   std::string describe(const View& view) const;
@@ -71,7 +86,9 @@ class Trial {
   // Each of these adds nodes and gives the last, or throws `reference::Undecided`.
   Id add(Node node);
   Id input(const weft::Shape& shape);
+  Id input(const View& view);
   Id scalar();
+  Id scalar(weft::Scalar value);
   Id generator(const weft::Shape& shape);
   Id partner(Id x);
   Id unary(Id x);
@@ -84,13 +101,28 @@ class Trial {
   Id reshape(Id x, const weft::Shape& shape);
   Id broadcast(Id x);
   Id reduce(Id x, const weft::Dims& axes, bool keepdims);
+  Id reduce(const reference::Reduction& reduction, Id x, const weft::Dims& axes, bool keepdims);
   Id normalise(Id x);
   Id stencil(Id x);
   Id all_pairs(Id x);
   Id matmul(Id x);
+  Id concat(Id x);
+  Id pad(Id x);
+  Id rearrange(Id x);
+  Id indices(Id x, Axis axis, bool ranked);
+  Id take(Id x);
+  Id scatter(Id x);
+  Id sort(Id x, bool positions, weft::Direction direction);
+  Id search(Id x);
+  Id scan(Id x);
+  Id move(Id x);
+  Id staged(Id x);
   Id step(Id x);
 
   weft::Dims random_axes(Id x);
+  Axis random_axis(Id x);
+  /// The greatest extent that `axis` of `x` could have.
+  std::int64_t room_along(Id x, Axis axis);
   weft::Shape shape(Id x) const { return nodes_[x].expected.shape; }
   /// Any node but a host scalar.
   Id any_node();

@@ -21,7 +21,7 @@ Trial::Id Trial::add(Node node) {
   const auto differs = [&](reference::Range each) { return each.low != elements.front().low; };
   const bool uniform = elements.size() > 1 && !node.operands.empty() && std::ranges::none_of(elements, differs);
   if ((uniform || 2 * nans > std::ssize(elements)) && !random_.percent(10)) throw Undecided();
-  if (node.expected.shape.size() > 6) throw Undecided();
+  if (node.expected.shape.size() > 6 || std::ssize(elements) > limit_) throw Undecided();
   nodes_.push_back(std::move(node));
   return nodes_.size() - 1;
 }
@@ -34,7 +34,10 @@ Trial::Id Trial::any_node() {
 }
 
 Trial::Id Trial::scalar() {
-  const weft::Scalar value = random_.one_of<weft::Scalar>({true, 0, 1, 2, -3, 7, 0.0, 1.0, 0.5, -1.25, 0.1, 1.0 / 3});
+  return scalar(random_.one_of<weft::Scalar>({true, 0, 1, 2, -3, 7, 0.0, 1.0, 0.5, -1.25, 0.1, 1.0 / 3}));
+}
+
+Trial::Id Trial::scalar(weft::Scalar value) {
   Array expected = reference::from_scalar(value);
   std::string text = show(value.dtype(), expected.elements[0].low);
   return add({std::move(text), {}, [=](Operands) { return weft::Expr(value); }, std::move(expected)});
@@ -51,6 +54,17 @@ Trial::Id Trial::generator(const Shape& shape) {
                 {},
                 [=](Operands) { return weft::full(shape, start, dtype, device()); },
                 reference::from_values(dtype, shape, values)});
+  }
+  if (random_.percent(40)) {
+    // The streams have tests of their own. Here they must stay the same under whatever they are fused with.
+    const auto draw = [=](weft::Device place) {
+      return reference::is_real(dtype) ? weft::random_uniform(shape, start, dtype, place)
+                                       : weft::random_integers(0, 9, shape, start, dtype, place);
+    };
+    return add({fmt::format("random({}, {})", to_string(shape), start),
+                {},
+                [=](Operands) { return draw(device()); },
+                reference::from_tensor(draw(weft::cpu()))});
   }
   std::iota(values.begin(), values.end(), start);
   return add({fmt::format("arange({}, {}).reshape({})", start, stop, to_string(shape)),
@@ -183,7 +197,10 @@ Dims Trial::random_axes(Id x) {
 
 Trial::Id Trial::reduce(Id x, const Dims& axes, bool keepdims) {
   const auto all = reference::reductions();
-  const reference::Reduction& reduction = random_.percent(25) ? all.front() : random_.one_of(all);
+  return reduce(random_.percent(25) ? all.front() : random_.one_of(all), x, axes, keepdims);
+}
+
+Trial::Id Trial::reduce(const reference::Reduction& reduction, Id x, const Dims& axes, bool keepdims) {
   Dims spelled = axes;
   for (std::size_t i = 0; i < axes.size(); ++i) spelled[i] -= random_.percent(25) ? std::ssize(shape(x)) : 0;
   Shape kept = shape(x);
