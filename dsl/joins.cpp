@@ -61,6 +61,7 @@ Expr repeated(Operation operation, const Expr& x, std::size_t axis, std::int64_t
   const Expr expanded = expand_dims(x, added);
   const Shape shape = with_extent(expanded.shape(), added, count);
   check_shape(operation, shape);
+  if (x.shape()[axis] == 1) return broadcast_to(x, with_extent(x.shape(), axis, count));
   return broadcast_to(expanded, shape).reshape(with_extent(x.shape(), axis, x.shape()[axis] * count));
 }
 
