@@ -83,7 +83,8 @@ def erfc_problem(tier):
         return (1 + 2 * a) * mp.exp(a * a) * mp.erfc(a)
 
     limit = mpf({24: 11, 53: 28}[tier.bits])
-    return Problem("(1 + 2 a) exp(a^2) erfc(a) = 1 + t P(t - 1/2), for t = a / (a + 3)", -0.5, limit / (limit + 3) - 0.5,
+    return Problem("(1 + 2 a) exp(a^2) erfc(a) = 1 + t P(t - 1/2), for t = a / (a + 3)",
+                   -0.5, limit / (limit + 3) - 0.5,
                    lambda s: (flattened(s + 0.5) - 1) / (s + 0.5), lambda s: (s + 0.5) / flattened(s + 0.5))
 
 

@@ -30,6 +30,10 @@ constexpr auto if_finite = [](double, double, double result) { return std::isfin
 constexpr auto if_ordinary = [](double, double, double result) {
   return std::isfinite(result) && std::abs(result) > 0x1p-960;
 };
+/// Its hyperbolic functions are a whole ULP off where 1 + x is about to round to 1.
+constexpr auto if_not_tiny = [](double x, double, double result) {
+  return std::isfinite(result) && std::abs(x) > 0x1p-48;
+};
 /// Its error in lgamma of a negative number is absolute, and so too large near the zeros.
 constexpr auto if_clear_of_zeros = [](double x, double, double result) {
   return std::isfinite(result) && (x > -2 || std::abs(result) > 0.25);
@@ -58,10 +62,13 @@ constexpr std::array gaps{
     Gap{Op::exp, repair<if_finite, unary<std::exp>>},
     Gap{Op::tan, repair<if_ordinary, unary<std::tan>>},
     Gap{Op::log1p, repair<if_ordinary, unary<std::log1p>>},
-    Gap{Op::sinh, repair<if_finite, unary<std::sinh>>},
+    Gap{Op::sinh, repair<if_not_tiny, unary<std::sinh>>},
     Gap{Op::cosh, repair<if_finite, unary<std::cosh>>},
-    Gap{Op::asinh, repair<if_ordinary, unary<std::asinh>>},
+    Gap{Op::tanh, repair<if_not_tiny, unary<std::tanh>>},
+    Gap{Op::asinh, repair<if_not_tiny, unary<std::asinh>>},
     Gap{Op::acosh, repair<if_finite, unary<std::acosh>>},
+    Gap{Op::atanh, repair<if_not_tiny, unary<std::atanh>>},
+    Gap{Op::erf, repair<if_ordinary, unary<std::erf>>},
     Gap{Op::lgamma, repair<if_clear_of_zeros, unary<log_gamma>>},
     Gap{Op::atan2, repair<if_ordinary, binary<std::atan2>>},
     Gap{Op::hypot, repair<if_ordinary, binary<std::hypot>>},

@@ -12,7 +12,6 @@
 #include "backends/cpu/compile.hpp"
 #include "backends/cpu/maths_library.hpp"
 #include "ir/expand.hpp"
-#include "ir/reducer.hpp"
 
 namespace weft::ir {
 namespace {
@@ -146,17 +145,18 @@ TEST_CASE("masked and strided accesses compile") {
 }
 
 TEST_CASE("reductions are vectorised") {
-  for (const Reducer reducer : {Reducer::sum, Reducer::prod, Reducer::max, Reducer::min}) {
+  for (const Op op : {Op::add, Op::multiply, Op::maximum, Op::minimum}) {
     Kernel kernel(f32, f32);
+    const auto combine = [&](Value a, Value b) { return kernel.expander.apply({.op = op}, std::array{a, b}); };
     const int total = kernel.add_local({Local::Scope::variable, f32, Kernel::lanes});
-    kernel.write(total, {}, kernel.constant({f32, Kernel::lanes}, identity(reducer, 0, f32)));
+    kernel.write(total, {}, kernel.load({kernel.input, kernel.length}, Kernel::lanes));
     kernel.for_each_vector([&](Value i) {
       const Value term = kernel.load({kernel.input, i}, Kernel::lanes);
-      kernel.write(total, {}, combine(reducer, {kernel.read(total, {}, Kernel::lanes)}, {term})[0]);
+      kernel.write(total, {}, combine(kernel.read(total, {}, Kernel::lanes), term));
     });
     Value folded = kernel.read(total, {}, Kernel::lanes);
     for (int half = Kernel::lanes / 2; half > 0; half /= 2) {
-      folded = combine(reducer, {kernel.extract(folded, 0, half)}, {kernel.extract(folded, half, half)})[0];
+      folded = combine(kernel.extract(folded, 0, half), kernel.extract(folded, half, half));
     }
     kernel.store({kernel.output, kernel.index(0)}, folded);
     const Object object = compile(kernel);
