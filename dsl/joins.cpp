@@ -1,4 +1,4 @@
-// Joining, padding and repeating. A join chooses by position among views that reach outside their sources.
+// Joining, padding and repeating.
 #include <algorithm>
 
 #include "dsl/primitives.hpp"
@@ -8,30 +8,24 @@ namespace {
 
 using namespace detail;
 
-/// Each element of a join looks at every part, so more than this are joined in groups that are stored.
-constexpr std::size_t max_fused_parts = 8;
-
 /// The parts are not empty, and agree in all but their extents along `axis`.
 Expr join(std::span<const Expr> parts, std::size_t axis) {
   if (parts.size() == 1) return parts.front();
-  if (parts.size() > max_fused_parts) {
-    std::vector<Expr> groups;
-    for (std::size_t first = 0; first < parts.size(); first += max_fused_parts) {
-      groups.push_back(in_memory(join(parts.subspan(first, std::min(max_fused_parts, parts.size() - first)), axis)));
+  const std::size_t group = ir::divide_up(std::ssize(parts), ir::max_arity);
+  std::vector<Expr> operands;
+  for (std::size_t first = 0; first < parts.size(); first += group)
+    operands.push_back(join(parts.subspan(first, std::min(group, parts.size() - first)), axis));
+  const auto join_parts = [&](Expr (*part_of)(const Expr&)) -> Expr {
+    Draft result(ir::NodeKind::join, ir::part_of(parts.front().dtype()), with_extent(parts.front().shape(), axis, 0));
+    result->immediate = axis;
+    for (const Expr& operand : operands) {
+      result->add_operand("concat", term_of(part_of(operand)));
+      result->shape[axis] += operand.shape()[axis];
     }
-    return join(groups, axis);
-  }
-  Shape shape = with_extent(parts.front().shape(), axis, 0);
-  for (const Expr& part : parts)
-    check_shape("concat", shape = with_extent(shape, axis, shape[axis] + part.shape()[axis]));
-  const Expr position = positions_along(shape, axis);
-  Expr result = stretch(parts.front(), axis, 0, shape[axis]);
-  std::int64_t start = parts.front().shape()[axis];
-  for (const Expr& part : parts.subspan(1)) {
-    result = where(position < start, result, stretch(part, axis, -start, shape[axis]));
-    start += part.shape()[axis];
-  }
-  return result;
+    check_shape("concat", result->shape);
+    return result;
+  };
+  return ir::is_complex(parts.front().dtype()) ? pair(join_parts(real), join_parts(imag)) : join_parts(real);
 }
 
 Expr concatenated(Operation operation, const std::vector<Expr>& parts, std::int64_t given_axis) {
@@ -109,16 +103,12 @@ Expr stack(const std::vector<Expr>& parts, int axis) {
   const Shape shape = parts.front().shape();
   const int rank = parts.front().ndim();
   if (axis < -rank - 1 || axis > rank) fail("stack: axis {} is out of range for shape {}", axis, shape);
-  const int at = axis < 0 ? axis + rank + 1 : axis;
-  // Joining along the next axis, where there is one, lets each element read only its own part.
   std::vector<Expr> expanded;
   for (const Expr& part : parts) {
     if (part.shape() != shape) fail("stack: shapes {} and {} differ", shape, part.shape());
-    expanded.push_back(at == rank ? expand_dims(part, at) : part);
+    expanded.push_back(expand_dims(part, axis));
   }
-  const Expr joined = concatenated("stack", expanded, at);
-  return at == rank ? joined
-                    : joined.reshape(with_extent(expand_dims(parts.front(), at).shape(), at, std::ssize(parts)));
+  return concatenated("stack", expanded, axis);
 }
 
 Expr roll(const Expr& x, std::int64_t shift, const Axes& axes) {

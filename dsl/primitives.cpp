@@ -71,8 +71,7 @@ Expr stretch(const Expr& x, std::size_t axis, std::int64_t first, std::int64_t c
   through.shape[axis] = count;
   through.steps[axis] = count > 1 ? 1 : 0;
   through.origin[axis] = first;
-  if (first >= 0 && first + count <= x.shape()[axis]) return viewed(x, through);
-  return on_parts(x, [&](const Expr& part) -> Expr { return view(term_of(part), through); });
+  return viewed(x, through);
 }
 
 Expr around(const Expr& x, std::size_t axis) {

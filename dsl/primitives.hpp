@@ -38,7 +38,7 @@ inline Expr narrowed(const Expr& result, const Expr& x) {
 /// 0, 1, 2... along `axis` of `shape`, with extent 1 along the others.
 Expr positions_along(const Shape& shape, std::size_t axis);
 
-/// `count` positions of `x` along `axis`, from `first` on. Any that `x` lacks are unspecified.
+/// `count` positions of `x` along `axis`, from `first` on.
 Expr stretch(const Expr& x, std::size_t axis, std::int64_t first, std::int64_t count);
 
 /// `x` as (outer, length, inner) around `axis`.

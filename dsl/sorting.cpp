@@ -70,11 +70,26 @@ Expr merge_sources(const Expr& keys, std::int64_t width) {
 
 enum class Wanted : bool { keys, positions };
 
+/// Rows this short take fewer instructions to compare in all pairs than to sort.
+constexpr std::int64_t max_counted = 48;
+
+Expr ranked_by_counting(const Expr& keys, Wanted wanted, std::int64_t first, std::int64_t count) {
+  const Expr stored = in_memory(keys);
+  const Expr own = stored(all, newaxis, all);
+  const Expr other = stored(all, all, newaxis);
+  const Shape pairs{1, keys.shape(1), keys.shape(1)};
+  const Expr precedes = where(positions_along(pairs, 1) < positions_along(pairs, 2), other <= own, other < own);
+  const Expr rank = in_memory(reduce(ir::Reducer::sum, astype(precedes, i32), 0b010))(all, all, newaxis);
+  const Expr payload = wanted == Wanted::keys ? other : positions_along(pairs, 1);
+  return reduce(ir::Reducer::sum, where(rank == positions_along({1, 1, count}, 2) + first, payload, 0_c), 0b010);
+}
+
 /// Of each row of (rows, length) keys in stable order, `count` from rank `first` on.
 Expr ranked(Operation operation, const Expr& keys, Wanted wanted, std::int64_t first, std::int64_t count) {
   const auto [rows, length] = std::pair(keys.shape(0), keys.shape(1));
   const DType dtype = wanted == Wanted::keys ? keys.dtype() : i64;
   if (rows * count == 0) return full({rows, count}, 0, dtype, term_of(keys).device);
+  if (length <= max_counted) return astype(ranked_by_counting(keys, wanted, first, count), dtype);
   if (is_on_host(keys)) {
     // The routine packs the position of a 32-bit key into 32 bits more.
     const Expr operand = wanted == Wanted::positions && length > (std::int64_t{1} << 32) ? astype(keys, u64) : keys;

@@ -18,6 +18,7 @@ NodeId Graph::add(Node node) {
 }
 
 NodeId Graph::add_view(NodeId source, const View& view) {
+  if (!view.changes(nodes_[source].shape)) return source;
   hasher_.clear();
   hasher_.add(view.axes, view.steps, view.origin, view.diagonal);
   const NodeId next = size();

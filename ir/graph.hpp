@@ -31,6 +31,7 @@ enum class NodeKind : std::uint8_t {
   view,       ///< the operand, through `Graph::view`
   reshape,    ///< the operand's elements in row-major order
   in_memory,  ///< the operand, which is to be stored unless it is in memory already
+  join,       ///< the operands, none of them empty, one after another along axis `immediate`
   /// Member `member` of `reducer` over the axes in the bit mask `immediate`. They stay with extent 1 if the rank does.
   reduce,
   /// The operand as an index into `immediate` elements. A negative one counts from the end; any other that is out of

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include <weft/shape.hpp>
 
@@ -25,8 +26,6 @@ std::optional<Shape> broadcast(const Shape& a, const Shape& b);
 
 /// Broadcasts, transposes, slices and flips are all this: a step along axis `i` of the view is `steps[i]` steps along
 /// axis `axes[i]` of its source. A step of 0 repeats, whatever the axis.
-///
-/// In a graph, a view may reach outside its source. The elements there are unspecified, and touch no memory.
 struct View {
   Shape shape;
   Dims axes;
@@ -35,6 +34,14 @@ struct View {
   Dims origin;
   /// A second axis of the source along which the last axis of the view moves, by the same step; or -1.
   std::int64_t diagonal = -1;
+
+  bool changes(const Shape& source) const {
+    bool moves = shape != source || diagonal >= 0;
+    for (std::size_t axis = 0; axis < shape.size() && !moves; ++axis) {
+      moves = shape[axis] > 1 && (std::cmp_not_equal(axes[axis], axis) || steps[axis] != 1);
+    }
+    return moves;
+  }
 
   void add_axis(std::int64_t extent, std::size_t source_axis, std::int64_t step) {
     shape.push_back(extent);

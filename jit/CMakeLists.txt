@@ -24,6 +24,7 @@ weft_layer(weft_jit USES weft_ir SOURCES
   lower.cpp
   nest.cpp
   partition.cpp
+  pieces.cpp
   plan.cpp
   requests.cpp
   review.cpp

@@ -43,7 +43,7 @@ std::variant<Routed, Cuts> route_call(const CutGraph& graph, NodeId id, const ba
     if (const auto* unstored = std::get_if<NodeId>(&found)) return Cuts{{*unstored, Reason::library_call}};
     const auto& [holder, position] = std::get<Located>(found);
     const Access& access = routed.step.buffers.emplace_back(graph.held_at(holder, position));
-    if (holder != id && graph.placements[holder].stored) routed.needs.push_back({holder, Task::Kind::stored});
+    if (holder != id) graph.add_writers(holder, routed.needs);
 
     if (node.kind == ir::NodeKind::matmul) {
       const std::optional<backends::MatrixLayout> layout = layout_of(access, shape, target);

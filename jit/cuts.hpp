@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "jit/kernel.hpp"
+#include "jit/pieces.hpp"
 
 namespace weft::compiler {
 
@@ -14,6 +15,7 @@ enum class Reason : std::uint8_t {
   random_access,    ///< it is read at positions that are data
   requested,        ///< the function that made it knows that it is read many times
   index_check,      ///< a bad index must be found before anything is overwritten
+  pieces,           ///< it is a join that has many parts, or is a result
   size_limit,       ///< the kernel would be too large
   under_broadcast,  ///< it is costly, and would be recomputed along an axis that it does not depend on
   several_uses,     ///< it is costly, and is needed at several indices or by several kernels
@@ -31,6 +33,19 @@ struct Cut {
 };
 using Cuts = std::vector<Cut>;
 
+/// Something that has to be written to memory.
+struct Task {
+  enum class Kind : std::uint8_t { chunks, piece, stored, output };
+
+  NodeId node;
+  Kind kind;
+  /// Which output, or which piece.
+  std::size_t output = 0;
+
+  /// A task sorts after all those that it depends on.
+  friend auto operator<=>(const Task&, const Task&) = default;
+};
+
 /// What has been decided for one node. By default it is computed wherever it is used.
 struct Placement {
   /// Set if the node has a kernel or a library call of its own, which writes it in row-major order.
@@ -40,6 +55,8 @@ struct Placement {
   std::int64_t chunks = 0;
   /// The output that holds it if it is stored. Otherwise a temporary buffer does.
   std::optional<std::size_t> home;
+  /// For a stored join.
+  std::vector<Piece> pieces;
 };
 
 /// A graph, and the decisions about it so far.
@@ -67,6 +84,18 @@ struct CutGraph {
     return {static_cast<Slot>(graph[node].immediate), graph[node].dtype, graph[node].aligned, position};
   }
 
+  /// Adds the tasks that put a node in memory, if it is stored.
+  void add_writers(NodeId node, std::vector<Task>& tasks) const {
+    const Placement& placement = placements[node];
+    if (placement.stored && placement.pieces.empty()) tasks.push_back({node, Task::Kind::stored});
+    for (std::size_t i = 0; i < placement.pieces.size(); ++i) tasks.push_back({node, Task::Kind::piece, i});
+  }
+
+  /// The node whose elements a task computes.
+  NodeId subject_of(const Task& task) const {
+    return task.kind == Task::Kind::piece ? placements[task.node].pieces[task.output].node : task.node;
+  }
+
   bool is_dense_in_memory(NodeId node) const {
     return placements[node].stored ||
            (graph[node].kind == ir::NodeKind::input && ir::is_row_major(graph[node].shape, graph[node].strides));
@@ -83,18 +112,6 @@ struct CutGraph {
     if (member < 0) return elements * size_of(graph[node].dtype);
     return elements * placements[node].chunks * size_of(chunks_at(node, member, {}).dtype);
   }
-};
-
-/// Something that has to be written to memory.
-struct Task {
-  enum class Kind : std::uint8_t { chunks, stored, output };
-
-  NodeId node;
-  Kind kind;
-  std::size_t output = 0;
-
-  /// A task sorts after all those that it depends on.
-  friend auto operator<=>(const Task&, const Task&) = default;
 };
 
 }  // namespace weft::compiler

@@ -15,6 +15,7 @@ std::string_view describe(Reason reason) {
     case Reason::random_access: return "it is read at computed positions";
     case Reason::requested: return "it is read many times";
     case Reason::index_check: return "its indices are checked before anything is overwritten";
+    case Reason::pieces: return "its parts are written one by one";
     case Reason::size_limit: return "one kernel would be too large";
     case Reason::under_broadcast: return "it would be recomputed under a broadcast";
     case Reason::several_uses: return "it would be computed several times";
@@ -27,9 +28,9 @@ std::string_view describe(Reason reason) {
 }
 
 std::string describe(const ir::Node& node) {
-  constexpr std::array kinds{"copy",    "scalar",  "constant",    "range",  "",       "view", "reshape",
-                             "copy",    "",        "indices",     "gather", "matmul", "scan", "sort",
-                             "argsort", "scatter", "scatter_add", "nonzero"};
+  constexpr std::array kinds{"copy", "scalar",  "constant", "range",       "",       "view",   "reshape",
+                             "copy", "concat",  "",         "indices",     "gather", "matmul", "scan",
+                             "sort", "argsort", "scatter",  "scatter_add", "nonzero"};
   std::string_view name = kinds[static_cast<std::size_t>(node.kind)];
   if (node.kind == ir::NodeKind::apply) name = ir::info(node.op).name;
   if (node.kind == ir::NodeKind::reduce) name = to_string(node.reducer);
@@ -40,6 +41,7 @@ std::string describe(const CutGraph& graph, const Task& task) {
   const Placement& placement = graph.placements[task.node];
   const std::string node = describe(graph.graph[task.node]);
   if (task.kind == Task::Kind::output) return fmt::format("result {}: {}", task.output, node);
+  if (task.kind == Task::Kind::piece) return fmt::format("part {} of {}", task.output, node);
   if (task.kind == Task::Kind::stored) return fmt::format("{}, stored because {}", node, describe(*placement.stored));
   return fmt::format("{} in {} chunks, because {}", node, placement.chunks, describe(*placement.split));
 }

@@ -75,11 +75,10 @@ class Fuser {
         {.kind = Kind::position, .dtype = dtype, .immediate = index_in(kernel_.positions, at), .axes = at.axes()});
   }
 
-  std::pair<std::int64_t, std::int64_t> range_of(const Affine& at) const {
-    std::pair range(at.offset, at.offset);
-    for (const Axis axis : at.axes())
-      (at.steps[axis] < 0 ? range.first : range.second) += at.steps[axis] * (kernel_.extents[axis] - 1);
-    return range;
+  ValueId is_negative(const Affine& at) {
+    const auto [low, high] = range_of(at, kernel_.extents);
+    const DType dtype = narrowest_for(low, high);
+    return apply(Op::less, bool_, {position(at, dtype), intern({.dtype = dtype})});
   }
 
   /// Whether `index` lies inside `shape`. Unless a view above it reaches outside its source, it always does, and there
@@ -87,10 +86,8 @@ class Fuser {
   ValueId inside(const TensorIndex& index, const Shape& shape) {
     ValueId all = ir::no_value;
     const auto require_negative = [&](const Affine& at) {
-      const auto [low, high] = range_of(at);
-      if (high < 0) return;
-      const DType dtype = narrowest_for(low, high);
-      const ValueId holds = apply(Op::less, bool_, {position(at, dtype), intern({.dtype = dtype})});
+      if (range_of(at, kernel_.extents).second < 0) return;
+      const ValueId holds = is_negative(at);
       all = all == ir::no_value ? holds : apply(Op::bitwise_and, bool_, {all, holds});
     };
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -110,7 +107,7 @@ class Fuser {
 
   /// An element of an input, or of a node that another kernel stores.
   Access access(const Located& element) {
-    if (cut_.placements[element.holder].stored) needs_.push_back({element.holder, Task::Kind::stored});
+    cut_.add_writers(element.holder, needs_);
     return cut_.held_at(element.holder, element.position);
   }
 
@@ -120,11 +117,22 @@ class Fuser {
     from.gather_step = std::exchange(from.at.steps[gathered_axis], 0);
     from.gather_extent = graph_[node.operand_ids[0]].shape[node.immediate];
     // The lowering adds the lanes' own offsets to this one, in its dtype.
-    const auto [low, high] = range_of({0, from.at.steps});
+    const auto [low, high] = range_of({0, from.at.steps}, kernel_.extents);
     const DType dtype = narrowest_for(0, high - low + std::abs(from.gather_step) * from.gather_extent);
     ValueId offset = apply(Op::astype, dtype, {values_[request.operands.front()]});
     if (from.gather_step != 1) offset = apply(Op::multiply, dtype, {offset, position({from.gather_step}, dtype)});
     return load(from, mask, offset);
+  }
+
+  /// Each part takes over where its own index stops being negative.
+  ValueId join(const Request& request) {
+    const ir::Node& node = graph_[request.node];
+    ValueId value = values_[request.operands.front()];
+    for (const std::size_t part : std::span(request.operands).subspan(1)) {
+      value =
+          apply(Op::where, node.dtype, {is_negative(requests_.all[part].index[node.immediate]), value, values_[part]});
+    }
+    return value;
   }
 
   ValueId reduction(const Request& request, std::vector<ValueId> operands) {
@@ -170,6 +178,7 @@ class Fuser {
         const ValueId extent = position({static_cast<std::int64_t>(node.immediate)}, graph_[node.operand_ids[0]].dtype);
         return intern({.kind = Kind::checked, .dtype = node.dtype}, std::array{operands[0], extent, mask()});
       }
+      case NodeKind::join: return join(request);
       case NodeKind::gather: return gather(request, mask());
       case NodeKind::reduce: return reduction(request, std::move(operands));
       default: return request.source ? load(access(*request.source), mask()) : operands[0];
@@ -186,8 +195,10 @@ class Fuser {
       kernel_.stores.back().to.at.offset += to.offset;
       return;
     }
-    const Affine position = linearise(root.index, ir::row_major_strides(node.shape));
-    if (root.task.kind == Task::Kind::stored) {
+    Affine position = linearise(root.index, ir::row_major_strides(node.shape));
+    if (root.task.kind == Task::Kind::piece)
+      position.offset += cut_.placements[root.task.node].pieces[root.task.output].offset;
+    if (root.task.kind != Task::Kind::chunks) {
       kernel_.stores.push_back({cut_.stored_at(root.task.node, position), value, axes});
       return;
     }

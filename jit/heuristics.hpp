@@ -21,6 +21,8 @@ inline constexpr double huge_cut_bytes = 256;
 inline constexpr std::int64_t max_kernel_size_if_huge = 32 * max_kernel_size;
 /// A temporary buffer may have this many elements, even if every input and output is smaller.
 inline constexpr std::int64_t modest_buffer = 1 << 20;
+/// Each element of a fused join looks at every part, so one with more is stored.
+inline constexpr std::size_t max_fused_parts = 8;
 /// A node is stored once its uses at different indices cost more than this together.
 inline constexpr int max_recomputed_cost = 40;
 inline constexpr int min_recomputed_cost = 4;

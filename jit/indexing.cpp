@@ -11,6 +11,13 @@ AxisSet axes_of(const TensorIndex& index) {
   return axes;
 }
 
+std::pair<std::int64_t, std::int64_t> range_of(const Affine& at, std::span<const std::int64_t> extents) {
+  std::pair range(at.offset, at.offset);
+  for (const Axis axis : at.axes())
+    (at.steps[axis] < 0 ? range.first : range.second) += at.steps[axis] * (extents[axis] - 1);
+  return range;
+}
+
 Affine linearise(const TensorIndex& index, const Strides& strides) {
   Affine position;
   for (std::size_t axis = 0; axis < index.size(); ++axis) position.add(index[axis], strides[axis]);

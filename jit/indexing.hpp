@@ -10,10 +10,14 @@
 
 namespace weft::compiler {
 
-/// An element of a tensor: one affine function of the kernel's axes for each of its own.
+/// An element of a tensor: one affine function of the kernel's axes for each of its own. Under a
+/// join it may reach outside the tensor, where its value is not used and must touch no memory.
 using TensorIndex = std::vector<Affine>;
 
 AxisSet axes_of(const TensorIndex& index);
+
+/// The least and the greatest value that it takes.
+std::pair<std::int64_t, std::int64_t> range_of(const Affine& at, std::span<const std::int64_t> extents);
 
 /// The element's position in memory.
 Affine linearise(const TensorIndex& index, const Strides& strides);

@@ -71,6 +71,11 @@ class Partitioner {
       const ir::Node& node = graph_[id];
       if (ir::is_library_call(node.kind)) apply({id, Reason::library_call});
       if (node.kind == ir::NodeKind::checked && overwrites) apply({id, Reason::index_check});
+      if (node.kind == ir::NodeKind::join && !is_inner_join(graph_, users_, id)) {
+        const bool is_result = target_.kind == Device::Kind::cpu && home_for(id);
+        if (is_result || pieces_of(graph_, users_, id).size() > heuristics::max_fused_parts)
+          apply({id, Reason::pieces});
+      }
       if (node.kind != ir::NodeKind::in_memory) continue;
       const std::variant<Located, NodeId> found = locate(cut_, node.operand_ids[0], identity_index(node.shape));
       if (const auto* unstored = std::get_if<NodeId>(&found)) apply({*unstored, Reason::requested});
@@ -87,14 +92,25 @@ class Partitioner {
       return true;
     }
     placement.stored = cut.reason;
-    for (std::size_t i = 0; i < graph_.outputs.size() && !placement.home; ++i) {
-      const auto& [node, to] = graph_.outputs[i];
-      if (node == cut.node && !goes_last(to) && to.offset == 0 && to.shape == graph_[node].shape &&
-          ir::is_row_major(to.shape, to.strides)) {
-        placement.home = i;
-      }
-    }
+    placement.home = home_for(cut.node);
+    if (graph_[cut.node].kind == ir::NodeKind::join) placement.pieces = pieces_of(graph_, users_, cut.node);
     return true;
+  }
+
+  NodeId before_reshapes(NodeId id) const {
+    while (graph_[id].kind == ir::NodeKind::reshape) id = graph_[id].operand_ids[0];
+    return id;
+  }
+
+  /// An output that can be a node's buffer, and so save a copy.
+  std::optional<std::size_t> home_for(NodeId id) const {
+    for (std::size_t i = 0; i < graph_.outputs.size(); ++i) {
+      const auto& [node, to] = graph_.outputs[i];
+      if (before_reshapes(node) == id && !goes_last(to) && to.offset == 0 && to.shape == graph_[node].shape &&
+          ir::is_row_major(to.shape, to.strides))
+        return i;
+    }
+    return {};
   }
 
   bool apply_all(const Cuts& cuts) {
@@ -112,7 +128,7 @@ class Partitioner {
       const auto is_scalar_or_cut = [&](NodeId id) {
         return id == cut.node || graph_[id].kind == ir::NodeKind::scalar;
       };
-      if (next == task.node || graph_[next].kind != ir::NodeKind::apply ||
+      if (next == cut_.subject_of(task) || graph_[next].kind != ir::NodeKind::apply ||
           !std::ranges::all_of(graph_[next].operands(), is_scalar_or_cut)) {
         break;
       }
@@ -148,8 +164,10 @@ class Partitioner {
     for (std::size_t i = 0; i < graph_.outputs.size(); ++i) {
       const auto& [node, to] = graph_.outputs[i];
       if (ir::size_of(to.shape) == 0) continue;
-      waiting.insert(cut_.placements[node].home == i ? Task{node, Task::Kind::stored}
-                                                     : Task{node, Task::Kind::output, i});
+      std::vector<Task> tasks;
+      if (cut_.placements[before_reshapes(node)].home == i) cut_.add_writers(before_reshapes(node), tasks);
+      if (tasks.empty()) tasks.push_back({node, Task::Kind::output, i});
+      waiting.insert(tasks.begin(), tasks.end());
     }
 
     std::map<Task, Job> jobs;
@@ -205,6 +223,7 @@ class Partitioner {
     const auto* a = std::get_if<KernelStep>(&into.step);
     const auto* b = std::get_if<KernelStep>(&job.step);
     if (a == nullptr || b == nullptr || into.stage != job.stage) return false;
+    if (a->tasks.front().kind == Task::Kind::piece || b->tasks.front().kind == Task::Kind::piece) return false;
     std::vector<Task> tasks = a->tasks;
     tasks.push_back(b->tasks.front());
     std::variant<Job, Cuts> merged = plan(std::move(tasks));
@@ -324,7 +343,7 @@ class Partitioner {
   const ir::Graph& graph_;
   const backends::Target& target_;
   CutGraph cut_;
-  std::vector<std::vector<NodeId>> users_;
+  Users users_;
   bool may_fault_ = false;
 };
 

@@ -38,7 +38,8 @@ class Requester {
   }
 
   const Shape& shape_of(const Task& task) const {
-    return task.kind == Task::Kind::output ? graph_.outputs[task.output].destination.shape : graph_[task.node].shape;
+    return task.kind == Task::Kind::output ? graph_.outputs[task.output].destination.shape
+                                           : graph_[cut_.subject_of(task)].shape;
   }
 
   /// A coordinate that runs over `extent`, on an axis that is not yet `taken`. Reusing an axis of that extent is what
@@ -72,7 +73,8 @@ class Requester {
       for (const std::int64_t extent : shape_of(task)) index.push_back(bind(extent, axes));
       if (!roots_.empty() && !axes.within(axes_of(roots_.back().index))) return false;
       if (std::ranges::any_of(roots_, [&](const Root& root) { return splits_differ(root.task, task); })) return false;
-      roots_.push_back({task, index, request(task.node, through_broadcast(index, graph_[task.node].shape))});
+      const NodeId subject = cut_.subject_of(task);
+      roots_.push_back({task, index, request(subject, through_broadcast(index, graph_[subject].shape))});
     }
     return true;
   }
@@ -169,6 +171,7 @@ class Requester {
         request_operand(each, node.operand_ids[0], through_view(requests_[each].index, graph_.view(node)));
         return {};
       case NodeKind::reshape: return expand_reshape(each, node);
+      case NodeKind::join: expand_join(each, node); return {};
       case NodeKind::gather: return expand_gather(each, node);
       case NodeKind::reduce: return expand_reduction(each, node);
       default: return {};
@@ -194,6 +197,19 @@ class Requester {
       const auto* straddle = std::get_if<Straddle>(&result);
       if (straddle == nullptr || !has_room_for(1)) return Cut{id, Reason::reshape};
       divide_axis(*straddle);
+    }
+  }
+
+  /// Leaves out the parts that the index never reaches, but keeps one.
+  void expand_join(std::size_t each, const ir::Node& node) {
+    TensorIndex index = requests_[each].index;
+    Affine& coordinate = index[node.immediate];
+    for (std::size_t i = 0; i < node.arity; ++i) {
+      const std::int64_t extent = graph_[node.operand_ids[i]].shape[node.immediate];
+      const auto [low, high] = range_of(coordinate, extents_);
+      const bool is_last_chance = i + 1 == node.arity && requests_[each].operands.empty();
+      if ((low < extent && high >= 0) || is_last_chance) request_operand(each, node.operand_ids[i], index);
+      coordinate.offset -= extent;
     }
   }
 

@@ -30,12 +30,12 @@ void sort_items(Item* items, std::int64_t count) {
 
 // What is sorted, and what is written for it: a key, or a key with its position in the lower bits to settle ties.
 
-template <class K>
+template <class K, class I = K>
 struct Keys {
   using Key = K;
-  using Item = K;
+  using Item = I;
   static Item item(Key key, std::int64_t /*position*/) { return key; }
-  static Key result(Item item) { return item; }
+  static Key result(Item item) { return static_cast<Key>(item); }
 };
 
 struct NarrowPairs {
@@ -51,6 +51,15 @@ struct WidePairs {
   static Item item(Key key, std::int64_t position) { return {static_cast<std::uint64_t>(position), key}; }
   static std::int64_t result(Item item) { return static_cast<std::int64_t>(item.lo); }
 };
+
+/// Zen 4 runs the compressing store that partitions 32-bit keys in microcode, and sorts 64-bit ones four times as fast.
+bool prefers_wide_keys() {
+#if defined(__x86_64__)
+  return __builtin_cpu_is("amdfam19h") && __builtin_cpu_supports("avx512f");
+#else
+  return false;
+#endif
+}
 
 /// The ranks from `first` up to `last`.
 struct Ranks {
@@ -141,6 +150,7 @@ void run_sort(const Routine& routine, Buffers buffers) {
   const bool is_narrow = routine.operands[0].dtype == u32;
   if (routine.node.kind == ir::NodeKind::argsort)
     return is_narrow ? sort_rows<NarrowPairs>(routine, buffers) : sort_rows<WidePairs>(routine, buffers);
+  if (is_narrow && prefers_wide_keys()) return sort_rows<Keys<std::uint32_t, std::uint64_t>>(routine, buffers);
   is_narrow ? sort_rows<Keys<std::uint32_t>>(routine, buffers) : sort_rows<Keys<std::uint64_t>>(routine, buffers);
 }
 
