@@ -111,6 +111,7 @@ Expr pow(const Expr& base, const Expr& exponent) {
   const std::optional<Scalar> number = detail::literal_in(term_of(exponent));
   const double value = number ? number->real() : std::numeric_limits<double>::quiet_NaN();
   const bool is_small = std::abs(value) <= 8 && value == std::trunc(value);
+  if (ir::is_real(dtype) && value == 2 && base.dtype() == dtype) return square(base);
   if (ir::is_real(dtype))
     return apply(Op::pow, base, is_small || std::abs(value) == 0.5 ? constant(*number) : exponent);
   if (ir::is_complex(dtype))

@@ -14,6 +14,7 @@ weft_layer(weft_jit USES weft_ir SOURCES
   calls.cpp
   cost.cpp
   cursor.cpp
+  cuts.cpp
   disk_cache.cpp
   explain.cpp
   fuse.cpp
@@ -26,8 +27,10 @@ weft_layer(weft_jit USES weft_ir SOURCES
   partition.cpp
   pieces.cpp
   plan.cpp
+  reductions.cpp
   requests.cpp
   review.cpp
+  review_plan.cpp
   schedule.cpp
   schedule_cpu.cpp
   schedule_gpu.cpp

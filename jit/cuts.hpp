@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "backends/backend.hpp"
 #include "jit/kernel.hpp"
 #include "jit/pieces.hpp"
 
@@ -61,10 +62,23 @@ struct Placement {
 
 /// A graph, and the decisions about it so far.
 struct CutGraph {
+  CutGraph(const ir::Graph& nodes, const backends::Target& target);
+
   const ir::Graph& graph;
   std::vector<Placement> placements;
+  Users users;
+  /// Whether it checks any index.
+  bool may_fault = false;
   /// The most elements that are worth a temporary buffer only for the sake of speed.
   std::int64_t largest_buffer = 0;
+
+  /// Whether it changed anything.
+  bool apply(const Cut& cut);
+  /// Whether it is written only once everything else has been computed.
+  bool goes_last(const ir::Destination& destination) const;
+  /// How the memory that `load` reads overlaps what `task` writes, if it does.
+  const ir::Alias* alias_of(const Task& task, const Access& load) const;
+  NodeId before_reshapes(NodeId id) const;
 
   // Temporary buffers take the slots past the graph's own: for each node, one for it and one for each member of the
   // tuples of its chunks.
@@ -112,6 +126,11 @@ struct CutGraph {
     if (member < 0) return elements * size_of(graph[node].dtype);
     return elements * placements[node].chunks * size_of(chunks_at(node, member, {}).dtype);
   }
+
+ private:
+  void make_required_cuts(const backends::Target& target);
+  /// An output that can be a node's buffer, and so save a copy.
+  std::optional<std::size_t> home_for(NodeId id) const;
 };
 
 }  // namespace weft::compiler

@@ -81,8 +81,7 @@ class Fuser {
     return apply(Op::less, bool_, {position(at, dtype), intern({.dtype = dtype})});
   }
 
-  /// Whether `index` lies inside `shape`. Unless a view above it reaches outside its source, it always does, and there
-  /// is no value.
+  /// Whether `index` lies inside `shape`. Where it always does, there is no value.
   ValueId inside(const TensorIndex& index, const Shape& shape) {
     ValueId all = ir::no_value;
     const auto require_negative = [&](const Affine& at) {

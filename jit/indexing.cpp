@@ -43,15 +43,18 @@ TensorIndex through_view(const TensorIndex& index, const ir::View& view) {
 }
 
 // Each term of the position goes to the outermost coordinate that it moves. That is the answer if no coordinate then
-// leaves its range, since a position has only one set of coordinates that are all in range.
+// leaves its range, since a position has only one set of coordinates that are all in range. The first is
+// exempt: it leaves its range just where the position does.
 std::variant<TensorIndex, Straddle, NotAffine> unravel(const Affine& position, const Shape& shape,
                                                        std::span<const std::int64_t> extents) {
   const Strides strides = ir::row_major_strides(shape);
   TensorIndex index(shape.size());
   AxisSet unplaced = position.axes();
+  std::int64_t rest = position.offset;
   for (std::size_t dimension = 0; dimension < shape.size(); ++dimension) {
     Affine& coordinate = index[dimension];
-    coordinate.offset = position.offset / strides[dimension] % shape[dimension];
+    coordinate.offset = rest / strides[dimension] - (rest % strides[dimension] < 0 ? 1 : 0);
+    rest -= coordinate.offset * strides[dimension];
     std::int64_t lowest = coordinate.offset;
     std::int64_t highest = coordinate.offset;
     for (const Axis axis : unplaced) {
@@ -59,12 +62,13 @@ std::variant<TensorIndex, Straddle, NotAffine> unravel(const Affine& position, c
       unplaced = unplaced - AxisSet::of(axis);
       const std::int64_t step = coordinate.steps[axis] = position.steps[axis] / strides[dimension];
       const std::int64_t fits = shape[dimension] / std::abs(step);
-      if (shape[dimension] % step == 0 && fits > 1 && extents[axis] > fits && extents[axis] % fits == 0) {
+      if (dimension > 0 && shape[dimension] % step == 0 && fits > 1 && extents[axis] > fits &&
+          extents[axis] % fits == 0) {
         return Straddle{axis, fits};
       }
       (step < 0 ? lowest : highest) += step * (extents[axis] - 1);
     }
-    if (lowest < 0 || highest >= shape[dimension]) return NotAffine{};
+    if (dimension > 0 && (lowest < 0 || highest >= shape[dimension])) return NotAffine{};
   }
   return index;
 }

@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "ir/expand.hpp"
-#include "jit/accumulator.hpp"
 #include "jit/cursor.hpp"
 #include "jit/heuristics.hpp"
+#include "jit/reductions.hpp"
 
 namespace weft::compiler {
 namespace {
@@ -38,10 +38,8 @@ class Lowerer {
         builder_(schedule.index_type),
         arguments_(kernel, schedule, builder_),
         cursor_(kernel, schedule, builder_, arguments_),
-        block_folder_(builder_, schedule.block),
-        values_(kernel.values.size()),
-        accumulators_(kernel.values.size()),
-        leaders_(kernel.values.size()) {}
+        reductions_(kernel, schedule, builder_, cursor_, expander_),
+        values_(kernel.values.size()) {}
 
   Lowered run() && {
     body(schedule_.root);
@@ -74,7 +72,7 @@ class Lowerer {
       if (!is_in(loop.keeps, kept.value)) continue;
       builder_.write(kept.array, slot_of(kept), in_all_lanes(kept.value, kernel_.values[kept.value].axes));
     }
-    for (const ValueId id : loop.accumulates) accumulate(id);
+    reductions_.accumulate(loop, values_);
     for (const std::size_t load : loop.prefetches) prefetch(load);
     if (!loop.stores.empty() && cursor_.is_leader()) wait_for_readers();
     for (const std::size_t each : loop.stores) store(loop, each);
@@ -158,8 +156,7 @@ class Lowerer {
   }
 
   Value stored_value(const Store& store) {
-    const Value value =
-        store.chunk_stride == 0 ? values_[store.value] : totals_.at(leaders_[store.value])[store.member];
+    const Value value = store.chunk_stride == 0 ? values_[store.value] : reductions_.total(store.value)[store.member];
     return builder_.splat(expander_.narrow(value, store.to.dtype), cursor_.lanes(store.axes));
   }
 
@@ -173,80 +170,6 @@ class Lowerer {
     }
   }
 
-  // Reductions.
-
-  Accumulator make_accumulator(const KernelValue& reduction, int lanes, bool carried) {
-    std::vector<DType> dtypes;
-    for (const ValueId operand : reduction.operands())
-      dtypes.push_back(ir::register_type(kernel_.values[operand].dtype));
-    return {builder_, {reduction.reducer, reduction.combiner, expander_}, dtypes, lanes, carried};
-  }
-
-  static bool is_real_sum(const KernelValue& reduction) {
-    return reduction.reducer == ir::Reducer::sum && ir::is_real(reduction.dtype);
-  }
-
-  void start_reduction(const Loop& loop, ValueId id) {
-    const KernelValue& reduction = kernel_.values[id];
-    // The members of one tuple share the accumulator of the first.
-    leaders_[id] =
-        *std::ranges::find_if(loop.spans, [&](ValueId each) { return reduction.is_sibling_of(kernel_.values[each]); });
-    if (leaders_[id] != id) return;
-    int lanes = cursor_.lanes(reduction.axes);
-    for (const Axis axis : reduction.bound) lanes = std::max(lanes, schedule_.axes[axis].lanes);
-    bool carried = false;
-    for_each_loop(loop, [&](const Loop& each) {
-      carried |= each.summation == Summation::carried && is_in(each.accumulates, id) && is_real_sum(reduction);
-    });
-    accumulators_[id] = make_accumulator(reduction, lanes, carried);
-  }
-
-  void accumulate(ValueId id) {
-    if (leaders_[id] != id) return;
-    const KernelValue& reduction = kernel_.values[id];
-    const KernelValue& last = kernel_.values[reduction.operands().back()];
-    const Value mask = cursor_.mask(reduction.bound);
-    if (is_real_sum(reduction) && last.kind == Kind::apply && last.op == ir::Op::multiply) {
-      const Tuple factors = operands_of(last);
-      if (factors[0] && factors[1]) return accumulators_[id]->add_product(factors[0], factors[1], mask);
-    }
-    const bool in_order = reduction.bound.size() == 1 && last.kind == Kind::position &&
-                          kernel_.positions[last.immediate].steps[*reduction.bound.begin()] > 0;
-    accumulators_[id]->add(operands_of(reduction), mask, in_order ? ir::Arrival::in_order : ir::Arrival::any_order);
-  }
-
-  void finish_reduction(ValueId id) {
-    const KernelValue& reduction = kernel_.values[id];
-    if (leaders_[id] == id) {
-      const ir::Monoid& monoid = accumulators_[id]->monoid();
-      Tuple& result = totals_[id] = fold_lanes(monoid, accumulators_[id]->total(), cursor_.lanes(reduction.axes));
-      for (const Axis axis : reduction.bound) {
-        const std::optional<ThreadDimension> threads = schedule_.axes[axis].threads;
-        if (threads == ThreadDimension::x) result = block_folder_.along_x(monoid, result);
-        if (threads == ThreadDimension::y) result = block_folder_.along_y(monoid, result);
-      }
-    }
-    values_[id] = totals_.at(leaders_[id])[reduction.member];
-  }
-
-  /// Runs `steps` with fresh accumulators that are as wide as an unrolled step, and then adds them to the real ones.
-  void with_own_accumulators(const Loop& loop, auto&& steps) {
-    if (loop.unroll == 1 && loop.summation == Summation::direct) return steps();
-    std::vector<ValueId> own = loop.accumulates;
-    std::erase_if(own, [&](ValueId id) { return leaders_[id] != id; });
-    std::vector<Accumulator> totals;
-    for (const ValueId id : own) {
-      totals.push_back(*accumulators_[id]);
-      accumulators_[id] = make_accumulator(kernel_.values[id], totals.back().lanes() * loop.unroll, false);
-    }
-    steps();
-    for (std::size_t i = 0; const ValueId id : own) {
-      Accumulator& total = totals[i++];
-      total.add(fold_lanes(total.monoid(), accumulators_[id]->total(), total.lanes()));
-      accumulators_[id] = total;
-    }
-  }
-
   // The steps of one loop.
 
   void sweep(const Loop& loop) {
@@ -256,11 +179,11 @@ class Lowerer {
       kept_.push_back(
           {id, loop.axis, builder_.add_local({ir::Local::Scope::thread, ir::register_type(value.dtype), length})});
     }
-    for (const ValueId id : loop.spans) start_reduction(loop, id);
+    reductions_.start(loop);
 
     const Range range = range_of(loop.axis);
     if (schedule_.axes[loop.axis].unrolled != 0) {
-      with_own_accumulators(loop, [&] { unrolled_steps(loop, range); });
+      reductions_.with_own_accumulators(loop, [&] { unrolled_steps(loop, range); });
     } else if (loop.tail != Tail::masked) {
       whole_steps(loop, range);
     } else if (loop.streams.empty()) {
@@ -270,7 +193,8 @@ class Lowerer {
     } else {
       streaming_steps(loop, range);
     }
-    for (const ValueId id : loop.spans) finish_reduction(id);
+    reductions_.finish(loop);
+    for (const ValueId id : loop.spans) values_[id] = reductions_.total(id)[kernel_.values[id].member];
   }
 
   Range range_of(Axis axis) {
@@ -333,7 +257,7 @@ class Lowerer {
 
   void whole_steps(const Loop& loop, Range range, bool streams = false) {
     const auto steps_over = [&](Range part) {
-      with_own_accumulators(loop, [&] {
+      reductions_.with_own_accumulators(loop, [&] {
         repeat(part, span(loop), [&](Value base) {
           if (loop.tail == Tail::shifted) base = lesser(base, index_subtract(range.end, span(loop)));
           step(loop, base, width(loop), loop.tail == Tail::predicated ? range.end : Value(), streams);
@@ -374,13 +298,10 @@ class Lowerer {
   ir::Builder builder_;
   Arguments arguments_;
   Cursor cursor_;
-  BlockFolder block_folder_;
+  Reductions reductions_;
 
   /// By kernel value, those that are in scope.
   std::vector<Value> values_;
-  std::vector<std::optional<Accumulator>> accumulators_;
-  std::vector<ValueId> leaders_;
-  std::map<ValueId, Tuple> totals_;
   std::vector<Kept> kept_;
 };
 

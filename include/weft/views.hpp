@@ -1,4 +1,4 @@
-// Rearranging elements. Nothing here runs a kernel or stores anything.
+// Rearranging elements.
 #pragma once
 
 #include <cstdint>
@@ -51,7 +51,7 @@ X reshape(const X& x, const Shape& shape) {
   return x.reshape(shape);
 }
 
-// These are formulas, and fuse with what reads them.
+// These are formulas, and fuse with what reads them wherever strides can express the two together.
 
 WEFT_API Expr concat(const std::vector<Expr>& parts, int axis = 0);
 WEFT_API Expr stack(const std::vector<Expr>& parts, int axis = 0);
