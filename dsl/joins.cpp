@@ -51,6 +51,10 @@ Expr concatenated(Operation operation, const std::vector<Expr>& parts, std::int6
 Expr repeated(Operation operation, const Expr& x, std::size_t axis, std::int64_t count, bool inner) {
   if (count < 0) fail("{}: the count {} is negative", operation, count);
   if (count == 1) return x;
+  if (x.ndim() == max_rank) {
+    const Expr flat = repeated(operation, around(x, axis), 1, count, inner);
+    return flat.reshape(with_extent(x.shape(), axis, flat.shape(1)));
+  }
   const int added = static_cast<int>(axis) + (inner ? 1 : 0);
   const Expr expanded = expand_dims(x, added);
   const Shape shape = with_extent(expanded.shape(), added, count);
@@ -180,6 +184,7 @@ Expr diag(const Expr& x, std::int64_t k) {
   if (x.ndim() == 2) return diagonal(x, k);
   if (x.ndim() != 1) fail("diag: takes a vector or a matrix, not shape {}", x.shape());
   const std::int64_t margin = std::abs(std::max(k, -max_elements));
+  check_shape("diag", {x.size() + margin, x.size() + margin});
   const Expr row = pad(x, {{k > 0 ? margin : 0, k > 0 ? 0 : margin}});
   return where(eye(row.size(), {}, k, bool_), row, constant(false));
 }
