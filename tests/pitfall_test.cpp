@@ -157,6 +157,24 @@ TEST_CASE("a very deep formula is freed without recursion, and split into kernel
   CHECK(cost.compiled <= 5);
 }
 
+TEST_CASE("a deep chain of rolls or lookups does not multiply its loads" * doctest::skip(emulated())) {
+  // Each roll reads its operand in two places, so fusing them all would take 2^1003 loads.
+  const Tensor x = iota(i32, {100});
+  const Tensor next = tabulate(i32, {100}, [](std::int64_t i) { return (i + 1) % 100; });
+  Expr rolled = x;
+  Expr chased = x;
+  for (int i = 0; i < 1003; ++i) {
+    rolled = roll(rolled, -1);
+    chased = take(next, chased);
+  }
+  const Tensor expected = tabulate(i32, {100}, [](std::int64_t i) { return (i + 3) % 100; });
+  for (const Expr& chain : {rolled, chased}) {
+    Tensor y;
+    CHECK(COST_OF(y = chain).compiled <= 5);
+    CHECK(identical(y, expected));
+  }
+}
+
 TEST_CASE("a sum of a thousand tensors is split into kernels that repeat") {
   Expr total = 0;
   for (int i = 0; i < 1000; ++i) total = total + tensor(f32, {1, static_cast<Number>(i)});

@@ -119,6 +119,21 @@ TEST_CASE("hundreds of parts can be joined" * doctest::skip(emulated())) {
   CHECK(identical(concat(parts), iota(i32, {600})));
 }
 
+TEST_CASE("elements are moved along one of 16 axes as along one of three" * doctest::skip(emulated())) {
+  const Tensor flat = noise(f32, {32, 2, 1024});
+  const Tensor deep = flat.reshape(Shape::filled(max_rank, 2));
+  const Tensor at = tensor(i32, {1, 1, 0});
+  const auto moved = [&](const Expr& x, int axis) {
+    return std::vector{roll(x, 1, axis), concat({x, -x}, axis),   take(x, at, axis), scatter_add(x, at, 1, axis),
+                       sort(x, axis),    cumulative_sum(x, axis), median(x, axis)};
+  };
+  const std::vector<Tensor> expected = eval(moved(flat, 1));
+  for (std::size_t i = 0; const Tensor& y : eval(moved(deep, 5))) {
+    CHECK_MESSAGE(identical(y.reshape(expected[i].shape()), expected[i]), i);
+    ++i;
+  }
+}
+
 TEST_CASE("mistakes in rearranging name the function") {
   const Tensor x = iota(i32, {2, 3});
   CHECK_REFUSED(flip, x, 2);
