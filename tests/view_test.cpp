@@ -125,7 +125,7 @@ TEST_CASE("elements are moved along one of 16 axes as along one of three" * doct
   const Tensor at = tensor(i32, {1, 1, 0});
   const auto moved = [&](const Expr& x, int axis) {
     return std::vector{roll(x, 1, axis), concat({x, -x}, axis),   take(x, at, axis), scatter_add(x, at, 1, axis),
-                       sort(x, axis),    cumulative_sum(x, axis), median(x, axis)};
+                       sort(x, axis),    cumulative_sum(x, axis), median(x, axis),   repeat(x, 2, axis)};
   };
   const std::vector<Tensor> expected = eval(moved(flat, 1));
   for (std::size_t i = 0; const Tensor& y : eval(moved(deep, 5))) {
