@@ -77,7 +77,7 @@ Expr logical(detail::Operation operation, Op op, const Expr& a, const Expr& b) {
 }  // namespace
 
 Expr positive(const Expr& x) { return x; }
-Expr square(const Expr& x) { return x * x; }
+Expr square(const Expr& x) { return x.dtype() == bool_ ? as_number(x) : x * x; }
 Expr reciprocal(const Expr& x) { return 1_c / x; }
 
 Expr sign(const Expr& x) {

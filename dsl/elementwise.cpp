@@ -72,7 +72,11 @@ DType common_type(Operation operation, Rule rule, Terms operands) {
     if (rule == Rule::bitwise) fail("{}: takes booleans and integers, not {}", operation, common);
     return common;
   }
-  if (rule == Rule::real && !std::ranges::all_of(operands, &Term::weak)) return result_type(common, f16);
+  if (rule == Rule::real && !std::ranges::all_of(operands, &Term::weak)) {
+    DType holds_each = f16;
+    for (const Term* operand : operands) holds_each = result_type(holds_each, operand->weak ? common : operand->dtype);
+    return holds_each;
+  }
   return rule == Rule::real || rule == Rule::ratio ? f64 : common;
 }
 

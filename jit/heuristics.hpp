@@ -86,8 +86,10 @@ inline constexpr std::int64_t transposed_tile_points = 4096;
 /// One kept array. Keeping speeds softmax by 1.4 on rows of 4 KiB and 1.2 on 32 KiB, and not reliably past that.
 inline constexpr std::int64_t max_kept_bytes = 32 << 10;
 inline constexpr int max_kept_arrays = 4;
-/// Smaller results stay in the caches. Streaming makes axpby over 2 times slower up to 8 MiB, and 2 times faster at 16.
-inline constexpr double min_streamed_bytes = 16 << 20;
+/// A kernel that moves more bytes streams its larger results. That makes axpby over 2 times slower where it moves up to
+/// 24 MiB, and 2 times faster at 48.
+inline constexpr double max_cached_bytes = 32 << 20;
+inline constexpr double min_streamed_bytes = 4 << 20;
 inline constexpr std::int64_t min_streamed_row = 256;
 /// A reduction down the columns of a larger matrix is split into bands of rows. With 1,000 columns that costs under 10%
 /// while the matrix is in cache, and gains 1.5 at 32 MiB, prefetching included.

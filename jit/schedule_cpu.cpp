@@ -88,6 +88,10 @@ class CpuScheduler {
   void choose_streams(Loop& loop) const {
     if (kernel_.in_place || !loop.inner.empty() || !loop.accumulates.empty()) return;
     if (kernel_.extents[loop.axis] < limits::min_streamed_row) return;
+    double traffic = 0;
+    kernel_.for_each_access(
+        [&](const Access& access) { traffic += kernel_.points(access.at.axes()) * ir::bytes_of(access.dtype); });
+    if (traffic <= limits::max_cached_bytes) return;
     const auto is_partial = [&](const Access& to) {
       return schedule_.axes[loop.axis].lanes * ir::bytes_of(to.dtype) < least_streamed_vector;
     };

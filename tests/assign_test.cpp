@@ -19,6 +19,12 @@ TEST_CASE("assign broadcasts and casts, and writes only its view") {
   CHECK(show(x) == "i32 [[0, -1, -1, 1], [0, 11, 6, 1]]");
 }
 
+TEST_CASE("assign drops leading axes of one element") {
+  const Tensor x = iota(i32, {2, 2});
+  x(0).assign(sum(x, 0, keepdims));
+  CHECK(show(x) == "i32 [[2, 4], [2, 3]]");
+}
+
 TEST_CASE("compound assignments keep the storage and the dtype") {
   const Tensor x = tensor(f32, {1, 2, 3});
   const float* storage = x.data<float>();

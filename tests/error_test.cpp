@@ -27,6 +27,9 @@ static_assert(!std::is_assignable_v<Tensor, double> && !std::is_assignable_v<Exp
 // `if (x > 0)` would have to pick one element.
 static_assert(!std::is_constructible_v<bool, Expr> && !std::is_constructible_v<bool, Tensor>);
 
+// A real bound would be truncated.
+static_assert(std::is_convertible_v<std::size_t, SliceBound> && !std::is_convertible_v<double, SliceBound>);
+
 static_assert(std::is_base_of_v<std::runtime_error, Error>);
 
 Tensor blank(const Shape& shape, DType dtype = f32) { return empty(shape, dtype, device()); }
@@ -117,6 +120,7 @@ TEST_CASE("mistakes in shapes are found when a formula is built") {
 TEST_CASE("mistakes in views read the same for tensors and formulas") {
   const auto check = [](const auto& x) {
     CHECK(ERROR_OF(x(3)) == "index: 3 is out of range for axis 0 of shape (3, 4)");
+    CHECK(ERROR_OF(x(std::size_t{0} - 1)).find("out of range") != std::string::npos);
     CHECK(ERROR_OF(x(0, -5)) == "index: -5 is out of range for axis 1 of shape (3, 4)");
     CHECK(ERROR_OF(x(0, 0, 0)) == "index: 3 subscripts are too many for shape (3, 4)");
     CHECK(ERROR_OF(x(ellipsis, 0, ellipsis)) == "index: there can be only one ellipsis");

@@ -23,6 +23,17 @@ TEST_CASE("a tensor knows its dtype, shape, strides and device") {
   CHECK(x.is_contiguous());
 }
 
+TEST_CASE("the shape and strides of a temporary outlive it") {
+  const Tensor x = empty({2, 3, 4}, f32, device());
+  const Shape& of_view = x.T().shape();
+  const Strides& strides = x.T().strides();
+  const Shape& of_formula = (x + 1).shape();
+  const std::vector<Expr> reusing_their_memory(8, sum(x(0)(0) * x(1)(1)));
+  CHECK(to_string(of_view) == "(4, 3, 2)");
+  CHECK(to_string(strides) == "(1, 4, 12)");
+  CHECK(to_string(of_formula) == "(2, 3, 4)");
+}
+
 TEST_CASE("factories default to f64 on the CPU") {
   CHECK(empty({1}).dtype() == f64);
   CHECK(empty({1}).device() == cpu());

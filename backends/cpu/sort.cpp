@@ -1,8 +1,8 @@
-// Sorting, on Highway's vectorised quicksort.
+// Sorting rows, or some ranks of them.
 //
 // To get some ranks of a row, a sample gives two keys that bracket them, and only the keys between those are sorted.
 // That serves top_k and median, and also lets each thread take its own ranks of one long row.
-#include <hwy/contrib/sort/vqsort.h>
+#include <dlfcn.h>
 
 #include <algorithm>
 #include <array>
@@ -11,8 +11,8 @@
 
 #include "backends/cpu/allocator.hpp"
 #include "backends/cpu/routines.hpp"
+#include "backends/cpu/sort_module.hpp"
 #include "backends/cpu/threads.hpp"
-#include "ir/per_thread.hpp"
 
 namespace weft::backends::cpu {
 namespace {
@@ -23,9 +23,14 @@ constexpr std::int64_t max_samples = 4096;
 constexpr std::int64_t keys_per_sample = 16;
 constexpr std::int64_t min_sampled_length = 256;
 
-template <class Item>
-void sort_items(Item* items, std::int64_t count) {
-  PerThread<hwy::Sorter>::get()(items, count, hwy::SortAscending());
+/// It lies beside this library, whose run path finds it.
+const SortModule& sort_module() {
+  static const SortModule& module = []() -> const SortModule& {
+    void* library = dlopen(WEFT_SORT_MODULE, RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr) fail("sort: {}", dlerror());
+    return *reinterpret_cast<decltype(&weft_sort_module)>(dlsym(library, "weft_sort_module"))();
+  }();
+  return module;
 }
 
 // What is sorted, and what is written for it: a key, or a key with its position in the lower bits to settle ties.
@@ -47,9 +52,9 @@ struct NarrowPairs {
 
 struct WidePairs {
   using Key = std::uint64_t;
-  using Item = hwy::uint128_t;
+  using Item = WideItem;
   static Item item(Key key, std::int64_t position) { return {static_cast<std::uint64_t>(position), key}; }
-  static std::int64_t result(Item item) { return static_cast<std::int64_t>(item.lo); }
+  static std::int64_t result(Item item) { return static_cast<std::int64_t>(item.low); }
 };
 
 /// Zen 4 runs the compressing store that partitions 32-bit keys in microcode, and sorts 64-bit ones four times as fast.
@@ -76,7 +81,7 @@ std::pair<Key, Key> bracket(std::span<const Key> keys, Ranks ranks) {
   std::array<Key, max_samples> samples;
   // One from a scrambled place in each stretch, so that periodic data is sampled fairly.
   for (std::int64_t i = 0; i < count; ++i) samples[i] = keys[i * spacing + ((i * 0x9e3779b9 & 0xffff) * spacing >> 16)];
-  sort_items(samples.data(), count);
+  sort_module().sort(std::span(samples).first(count));
 
   const auto sample_near = [&](std::int64_t rank, double deviations) {
     const double share = static_cast<double>(rank) / static_cast<double>(length);
@@ -108,7 +113,7 @@ void sort_ranks(std::span<const typename Kind::Key> keys, Ranks ranks, typename 
     below = 0;
     kept = length;
   }
-  sort_items(items, kept);
+  sort_module().sort(std::span(items, kept));
 #pragma omp simd
   for (std::int64_t i = 0; i < ranks.last - ranks.first; ++i) out[i] = Kind::result(items[ranks.first - below + i]);
 }
@@ -147,6 +152,7 @@ void sort_rows(const Routine& routine, Buffers buffers) {
 }  // namespace
 
 void run_sort(const Routine& routine, Buffers buffers) {
+  sort_module();  // on this thread, which can throw
   const bool is_narrow = routine.operands[0].dtype == u32;
   if (routine.node.kind == ir::NodeKind::argsort)
     return is_narrow ? sort_rows<NarrowPairs>(routine, buffers) : sort_rows<WidePairs>(routine, buffers);

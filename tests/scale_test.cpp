@@ -1,0 +1,56 @@
+// Large formulas whose kernels, launches or temporary buffers could grow much faster than their work.
+#include "support.hpp"
+
+namespace test {
+namespace {
+
+using namespace weft;
+
+TEST_CASE("a long formula over all pairs stores none of them") {
+  const Tensor p = empty({50'000}, f32, device());
+  const Expr difference = p - p(all, newaxis);
+  Expr polynomial = 0.5;
+  for (int i = 0; i < 200; ++i) polynomial = polynomial * difference + 1.0 / (i + 1);
+  CHECK(explain(sum(polynomial, 1)).find("stored") == std::string::npos);
+}
+
+TEST_CASE("a modest matrix that every step of an unrolled loop reads is computed once") {
+  const Tensor points = noise(f32, {512, 64});
+  const Expr affinity = exp(-sum(square(points(all, newaxis) - points), 2) / 64);
+  Expr weights = points(all, 0);
+  for (int step = 0; step < 30; ++step) weights = sum(affinity * weights, 1) / 512;
+  CHECK(explain(weights).find("(512, 512), stored") != std::string::npos);
+}
+
+TEST_CASE("an unrolled loop of reductions repeats its kernels") {
+  Expr scaled = noise(f32, {64, 48}) + 2;
+  for (int round = 0; round < 50; ++round) {
+    scaled /= sum(scaled, 0, keepdims);
+    scaled /= sum(scaled, 1, keepdims);
+  }
+  Tensor result;
+  CHECK(COST_OF(result = scaled).compiled <= 16);
+  CHECK(all(isclose(sum(result, 0), 64.0 / 48)).item<bool>());
+}
+
+TEST_CASE("a join that grows one part at a time writes each part once") {
+  const Tensor x = iota(i32, {1000, 3});
+  Expr joined = x(0);
+  for (int row = 1; row < 1000; ++row) joined = concat({joined, x(row)});
+  Tensor result;
+  const Stats cost = COST_OF(result = joined);
+  CHECK(identical(result, x.reshape({-1})));
+  CHECK(cost.launches == 1000);
+  CHECK(cost.compiled <= 4);
+}
+
+TEST_CASE("each of many updates in one assign finds its own overlaps") {
+  const Tensor x = iota(i32, {301, 2});
+  std::vector<Assignment> shifts;
+  for (int row = 0; row < 300; ++row) shifts.push_back({x(row + 1), x(row)});
+  assign(shifts);
+  CHECK(identical(x, tabulate(i32, {301, 2}, [](std::int64_t i) { return i < 2 ? i : i - 2; })));
+}
+
+}  // namespace
+}  // namespace test
