@@ -13,6 +13,7 @@ using ir::NodeKind;
 
 /// The flags that one thread compacts.
 constexpr std::int64_t flags_per_block = 1 << 14;
+constexpr std::int64_t no_flags = 0;
 
 /// `indices` from 0 up to `extent`.
 Expr checked(Operation operation, const Expr& indices, std::int64_t extent) {
@@ -98,15 +99,17 @@ Expr positions_of_nonzero(Operation operation, const Expr& x) {
     return searchsorted(seen, arange(seen(-1).item<std::int64_t>()), Side::right);
   }
   const Expr stored = term_of(x).kind == NodeKind::input ? flags : Expr(eval(flags));
+  // Each block is compacted to its own place, which takes a count of those before it.
   const std::int64_t block = std::min(size, flags_per_block);
-  const std::int64_t whole = size / block;
-  const Expr counts = sum(stretch(stored, 0, 0, whole * block).reshape({whole, block}), 1);
-  const auto [starts, rest] =
-      eval(cumulative_sum(counts, 0, Initial::include), sum(stretch(stored, 0, whole * block, size % block)));
-  const std::int64_t count = starts.data<const std::int64_t>()[whole] + rest.item<std::int64_t>();
+  const std::int64_t earlier = (size - 1) / block;
+  const Tensor last = count_nonzero(stretch(stored, 0, earlier * block, size - earlier * block));
+  const Tensor starts =
+      earlier == 0 ? borrow(&no_flags, {1})
+                   : eval(cumulative_sum(sum(stretch(stored, 0, 0, earlier * block).reshape({earlier, block}), 1), 0,
+                                         Initial::include));
+  const std::int64_t count = starts.data<const std::int64_t>()[earlier] + *last.data<const std::int64_t>();
   if (count == 0) return empty({0}, i64);
-  Draft result = routine(operation, NodeKind::nonzero, i64, {1, count, 1},
-                         {stored.reshape({1, size, 1}), starts.reshape({1, -1, 1})});
+  Draft result = routine(operation, NodeKind::nonzero, i64, {1, count, 1}, {stored.reshape({1, size, 1}), starts});
   result->immediate = block;
   return Expr(std::move(result)).reshape({count});
 }
