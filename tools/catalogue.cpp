@@ -93,7 +93,7 @@ const std::vector<Function>& functions() {
       unary("erf", weft::erf, std::erf, -6.5, 6.5, {4, 6}),
       unary("erfc", weft::erfc, std::erfc, -6, 28, {10.05, 11, 27.22, 28}),
       unary("lgamma", weft::lgamma, std::lgamma, -12, 24,
-            {3, 8, 2.4570247382208006, 2.7476826467274127, 4.085e36, 2.56e305}),
+            {0.72601515, 3, 8, 2.4570247382208006, 2.7476826467274127, 4.085e36, 2.56e305}),
       binary("atan2", weft::atan2, std::atan2, -4, 4),
       binary("hypot", weft::hypot, std::hypot, -4, 4),
       binary("pow", weft::pow, std::pow, 0, 30),

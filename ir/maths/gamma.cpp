@@ -19,7 +19,9 @@ Value of_positive(Value a, const Method& method) {
                           multiply_add(exponent, low, log_near_one(factors.significand - 1, method));
 
   const Value small = multiply_add(horner(a, coefficients.lgamma_small), a, -logarithm);
-  const Value zeros = multiply_add(a - 1, a - 2, 0);  // adding 0 clears the sign of -0
+  // Below 1, a - 2 would round.
+  const Value t = a - 1;
+  const Value zeros = where(a <= 1, multiply_add(t, t, -t), t * (a - 2));
   const Value ratio = where(is_large, 1, zeros) / where(is_large, a, horner(logarithm, coefficients.lgamma_middle));
   const double stirling = (std::log(2 * pi) - 1) / 2;
   const Value large =
