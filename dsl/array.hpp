@@ -66,6 +66,7 @@ struct Array : Counted<Array> {
   Shape shape;
   Strides strides;
 
+  void note_write() const { storage->note_write(*this); }
   ir::Bits address() const { return reinterpret_cast<ir::Bits>(data); }
   bool is_aligned_for(const backends::Target& target) const { return (address() & (target.alignment - 1)) == 0; }
 };

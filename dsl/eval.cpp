@@ -32,11 +32,10 @@ void assign(std::span<const Assignment> assignments) {
   const compiler::Plan& plan = *recording.plan(backend_for(recording.device()));
   const std::span addresses = recording.slots().last(assignments.size());
   for (std::size_t i = 0; i < assignments.size(); ++i) {
-    const detail::Array& destination = array_of(assignments[i].destination);
-    destination.storage->note_write(destination);
-    addresses[i] = destination.address();
+    addresses[i] = array_of(assignments[i].destination).address();
   }
   plan.run(recording.slots(), recording.device().stream);
+  for (const Assignment& each : assignments) array_of(each.destination).note_write();
 }
 
 std::string explain(const Expr& formula) {

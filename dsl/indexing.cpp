@@ -56,6 +56,10 @@ Expr scatter_by_sorting(NodeKind kind, const Expr& x, const Expr& indices, const
 Expr scattered(Operation operation, NodeKind kind, const Expr& x, const Expr& indices, const Expr& values,
                int given_axis) {
   const std::size_t axis = check_axis(operation, given_axis, x.shape());
+  if (x.ndim() == 1 && indices.ndim() > 1 && ir::broadcast(values.shape(), indices.shape()) == indices.shape()) {
+    const Expr each = term_of(values).weak ? values : broadcast_to(values, indices.shape()).reshape({indices.size()});
+    return scattered(operation, kind, x, indices.reshape({indices.size()}), each, 0);
+  }
   const bool picks_slices = indices.ndim() <= 1;
   if (!picks_slices && indices.ndim() != x.ndim())
     fail("{}: indices of shape {} are not a vector, and lack the rank of shape {}", operation, indices.shape(),
@@ -172,17 +176,21 @@ Tensor masked_select(const Expr& x, const Expr& mask) {
   return gather(x.reshape(shape), with_axes_around(chosen, 0, shape.size() - 1), 0);
 }
 
-Tensor repeat(const Expr& x, const Tensor& counts, std::optional<int> axis) {
+Tensor repeat(const Expr& x, const Expr& counts, std::optional<int> axis) {
   if (!axis) return repeat(x.reshape({x.size()}), counts, 0);
   const std::int64_t extent = x.shape()[check_axis("repeat", *axis, x.shape())];
   if (!ir::is_integer(counts.dtype()) || ir::broadcast(counts.shape(), {extent}) != Shape{extent}) {
     fail("repeat: needs {} integer counts, not {} of shape {}", extent, counts.dtype(), counts.shape());
   }
-  const Expr each = broadcast_to(counts.astype(i64), {extent});
+  Tracing::forbid("repeat");
+  const Expr each = counts.astype(i64) + full({extent}, 0, i64, term_of(x).device);
   if (any((each < 0_c) | (each > max_elements / std::max<std::int64_t>(extent, 1))).item<bool>())
     fail("repeat: a count is negative, or too large");
   const Tensor ends = cumulative_sum(each);
-  return take(x, searchsorted(ends, arange(extent == 0 ? 0 : ends(-1).item<std::int64_t>()), Side::right), axis);
+  const std::int64_t total = extent == 0 ? 0 : ends(-1).item<std::int64_t>();
+  if (!is_on_host(ends)) return take(x, searchsorted(ends, arange(total), Side::right), axis);
+  // The position in `x` goes up by one wherever a run ends.
+  return take(x, cumulative_sum(scatter_add(full({total + 1}, 0), ends, 1))(slice(0, total)), axis);
 }
 
 }  // namespace weft

@@ -159,12 +159,9 @@ void Function::call_into(Arguments arguments, Destinations destinations) const {
   if (destinations.empty()) fail("{}: into needs a destination", operation);
   const Trace& trace = trace_for(*this, arguments, destinations);
   std::vector<ir::Bits>& slots = slots_of_sources(trace, arguments);
-  for (const Tensor& destination : destinations) {
-    const Array& written = array_of(destination);
-    written.storage->note_write(written);
-    slots.push_back(written.address());
-  }
+  for (const Tensor& destination : destinations) slots.push_back(array_of(destination).address());
   trace.plan->run(slots, trace.device.stream);
+  for (const Tensor& destination : destinations) array_of(destination).note_write();
 }
 
 void Function::compile(Arguments arguments) const { trace_for(*this, arguments); }

@@ -97,12 +97,12 @@ Expr triangle(Operation operation, const Expr& x, std::int64_t k, bool lower) {
 
 }  // namespace
 
-Expr concat(const std::vector<Expr>& parts, int axis) {
+Expr concat(const Formulas& parts, int axis) {
   if (parts.empty()) fail("concat: there are no parts");
   return concatenated("concat", parts, axis);
 }
 
-Expr stack(const std::vector<Expr>& parts, int axis) {
+Expr stack(const Formulas& parts, int axis) {
   if (parts.empty()) fail("stack: there are no parts");
   const Shape shape = parts.front().shape();
   const int rank = parts.front().ndim();
@@ -200,7 +200,7 @@ Expr diff(const Expr& x, int axis, int order) {
   return result;
 }
 
-std::vector<Expr> meshgrid(const std::vector<Expr>& vectors, Indexing indexing) {
+std::vector<Expr> meshgrid(const Formulas& vectors, Indexing indexing) {
   const auto axis_of = [&](std::size_t i) {
     return indexing == Indexing::xy && i < 2 && vectors.size() > 1 ? 1 - i : i;
   };

@@ -37,6 +37,10 @@ Expr running_logsumexp(const Expr& x, std::uint64_t axes) {
 }
 
 Expr scaled(Operation operation, Expr y, const std::optional<Expr>& gain, const std::optional<Expr>& bias) {
+  for (const std::optional<Expr>& parameter : {gain, bias}) {
+    if (parameter && literal_in(term_of(*parameter)))
+      fail("{}: a gain or a bias is a tensor or none; epsilon comes after them", operation);
+  }
   for (const auto& [op, parameter] : {std::pair(ir::Op::multiply, &gain), std::pair(ir::Op::add, &bias)}) {
     if (*parameter) y = elementwise(operation, op, std::array{&term_of(y), &term_of(**parameter)});
   }

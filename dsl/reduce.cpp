@@ -195,11 +195,13 @@ Tuple reduce_tuple(const Tuple& members, const std::vector<Scalar>& identities, 
   const Shape shape = common_shape(members);
   Problem problem{{}, {}, combine, axes, keep};
   for (std::size_t i = 0; i < members.size(); ++i) {
-    if (ir::kind_of(identities[i].dtype()) > ir::kind_of(members[i].dtype())) {
+    const bool is_flag = members[i].dtype() == bool_ && identities[i].dtype() == i64 && holds(bool_, identities[i]);
+    const Scalar identity = is_flag ? identities[i].integer() != 0 : identities[i];
+    if (ir::kind_of(identity.dtype()) > ir::kind_of(members[i].dtype())) {
       fail("reduce: an identity of {} does not suit a member of {}", identities[i].dtype(), members[i].dtype());
     }
     problem.members.push_back(broadcast_to(members[i], shape));
-    problem.identities.push_back(convert(operation, term_of(identities[i]), members[i].dtype()));
+    problem.identities.push_back(convert(operation, term_of(identity), members[i].dtype()));
   }
   std::optional<Tuple> fused = in_one_node(problem, may_reorder);
   return fused ? *std::move(fused) : in_order(problem);

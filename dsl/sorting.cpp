@@ -89,7 +89,9 @@ Expr ranked(Operation operation, const Expr& keys, Wanted wanted, std::int64_t f
   const auto [rows, length] = std::pair(keys.shape(0), keys.shape(1));
   const DType dtype = wanted == Wanted::keys ? keys.dtype() : i64;
   if (rows * count == 0) return full({rows, count}, 0, dtype, term_of(keys).device);
-  if (length <= max_counted) return astype(ranked_by_counting(keys, wanted, first, count), dtype);
+  // Generators are pinned to the CPU whatever their length, as a routine would pin them.
+  if (length <= max_counted)
+    return astype(ranked_by_counting(keys | full({}, 0, keys.dtype(), keys.device()), wanted, first, count), dtype);
   if (is_on_host(keys)) {
     // The routine packs the position of a 32-bit key into 32 bits more.
     const Expr operand = wanted == Wanted::positions && length > (std::int64_t{1} << 32) ? astype(keys, u64) : keys;
@@ -185,7 +187,12 @@ Expr searchsorted(const Expr& sorted, const Expr& values, Side side) {
 }
 
 Tensor unique_values(const Expr& x) {
-  const Tensor sorted = leading("unique_values", x.reshape({x.size()}), 0, {}, Wanted::keys);
+  Expr flat = x.reshape({x.size()});
+  if (ir::is_complex(x.dtype())) {
+    flat = gather(flat, argsort(imag(flat)), 0);
+    flat = gather(flat, argsort(real(flat)), 0);
+  }
+  const Tensor sorted = ir::is_complex(x.dtype()) ? flat : sort(flat);
   if (sorted.size() == 0) return sorted;
   return masked_select(sorted, pad(sorted(slice(1, none)) != sorted(slice(0, -1)), {{1, 0}}, true));
 }

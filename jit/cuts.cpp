@@ -2,6 +2,7 @@
 #include "jit/cuts.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "jit/heuristics.hpp"
 #include "jit/locate.hpp"
@@ -60,7 +61,29 @@ NodeId CutGraph::before_reshapes(NodeId id) const {
   return id;
 }
 
+bool CutGraph::scatters_in_place(NodeId id) const {
+  const ir::Node& node = graph[id];
+  if ((node.kind != ir::NodeKind::scatter && node.kind != ir::NodeKind::scatter_add) || graph.outputs.size() != 1)
+    return false;
+  const auto& [result, to] = graph.outputs.front();
+  if (before_reshapes(result) != id || to.shape != graph[result].shape || !ir::is_row_major(to.shape, to.strides) ||
+      to.aliases.size() != 1 || !to.aliases.front().same_address) {
+    return false;
+  }
+  const auto is_alias = [&](NodeId each) {
+    return graph[each].kind == ir::NodeKind::input && std::cmp_equal(graph[each].immediate, to.aliases.front().input);
+  };
+  const auto is_read_from_alias = [&](NodeId operand) {
+    const std::variant<Located, NodeId> found = locate(*this, operand, identity_index(graph[operand].shape));
+    return std::holds_alternative<Located>(found) && is_alias(std::get<Located>(found).holder);
+  };
+  const NodeId base = before_reshapes(node.operand_ids[0]);
+  return is_alias(base) && is_dense_in_memory(base) &&
+         std::ranges::none_of(node.operands().subspan(1), is_read_from_alias);
+}
+
 std::optional<std::size_t> CutGraph::home_for(NodeId id) const {
+  if (scatters_in_place(id)) return 0;
   for (std::size_t i = 0; i < graph.outputs.size(); ++i) {
     const auto& [node, to] = graph.outputs[i];
     if (before_reshapes(node) == id && !goes_last(to) && to.offset == 0 && to.shape == graph[node].shape &&

@@ -129,6 +129,8 @@ struct CutGraph {
 
  private:
   void make_required_cuts(const backends::Target& target);
+  /// Whether the only result is this scatter, written over its own first operand and none of its others.
+  bool scatters_in_place(NodeId id) const;
   /// An output that can be a node's buffer, and so save a copy.
   std::optional<std::size_t> home_for(NodeId id) const;
 };

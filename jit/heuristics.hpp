@@ -34,6 +34,7 @@ inline constexpr double costly_value = 12;
 inline constexpr double max_wasted_cost = 1 << 17;
 /// What a launch costs, when deciding whether two results share a kernel.
 inline constexpr double launch_cost = 200;
+inline constexpr std::size_t max_merged_tasks = 32;
 /// How many of the latest kernels a result tries to join.
 inline constexpr int merge_candidates = 4;
 

@@ -156,7 +156,8 @@ class Partitioner {
   bool try_merge(Job& into, const Job& job) const {
     const auto* a = std::get_if<KernelStep>(&into.step);
     const auto* b = std::get_if<KernelStep>(&job.step);
-    if (a == nullptr || b == nullptr || into.stage != job.stage) return false;
+    if (a == nullptr || b == nullptr || into.stage != job.stage || a->tasks.size() >= heuristics::max_merged_tasks)
+      return false;
     if (a->tasks.front().kind == Task::Kind::piece || b->tasks.front().kind == Task::Kind::piece) return false;
     std::vector<Task> tasks = a->tasks;
     tasks.push_back(b->tasks.front());

@@ -14,6 +14,31 @@ bool reports_bad_index(const std::function<void()>& action) {
   return error.find("out of range") != std::string::npos;
 }
 
+TEST_CASE("a scatter in place reads its values first, even from its own destination") {
+  const Tensor x = iota(i64, {4});
+  x.assign(scatter(x, tensor(i64, {1, 2, 3, 0}), x));
+  CHECK(show(x) == "i64 [3, 0, 1, 2]");
+}
+
+TEST_CASE("a failed assignment leaves formulas over its destination valid" * doctest::skip(!on_cpu())) {
+  const Tensor x = iota(i32, {2});
+  const Expr before = x + 1;
+  CHECK(ERROR_OF(x.assign(scatter(x, tensor(i32, {0, 2}), 9))) == "index: 2 is out of range for an axis of extent 2");
+  CHECK(show(before) == "i32 [1, 2]");
+}
+
+TEST_CASE("lists of tensors, generators as counts, and indices of any shape" * doctest::skip(emulated())) {
+  const Tensor x = matrix(i32, {{0, 5}, {7, 0}});
+  CHECK(show(stack(nonzero(x), 1)) == "i64 [[0, 1], [1, 0]]");
+  CHECK(show(repeat(x(0), arange(2) + 1)) == "i32 [0, 5, 5]");
+  CHECK(show(pad(x(0), {{1}})) == "i32 [0, 0, 5, 0]");
+  CHECK(show(scatter_add(full({3}, 0), x % 3, 1)) == "i64 [2, 1, 1]");
+  CHECK(show(reduce(x > 0, 0, bitwise_xor, 1)) == "bool [true, true]");
+  CHECK(show(unique_values(make_complex(tensor(f32, {1, 0, 1, 1}), tensor(f32, {3, 4, 2, 3})))) ==
+        "f32 [0, 1, 1] + i f32 [4, 2, 3]");
+  CHECK(ERROR_OF(rms_norm(x, 1e-6)) == "rms_norm: a gain or a bias is a tensor or none; epsilon comes after them");
+}
+
 TEST_CASE("take replaces an axis by the axes of its indices") {
   const Tensor x = iota(f32, {2, 3});
   const Tensor at = matrix(i8, {{2, -3}, {-1, 1}});

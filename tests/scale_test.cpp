@@ -44,6 +44,14 @@ TEST_CASE("a join that grows one part at a time writes each part once") {
   CHECK(cost.compiled <= 4);
 }
 
+TEST_CASE("a scatter in place touches only the elements that it names" * doctest::skip(!on_cpu())) {
+  const Tensor x = iota(f32, {4, 2});
+  const Tensor rows = tensor(i64, {3, 0, 3});
+  // One kernel checks the indices and another makes the values. A third would copy the result.
+  CHECK(COST_OF(x.assign(scatter_add(x, rows, x(slice(0, 3)) * 10))).launches <= 2);
+  CHECK(show(x) == "f32 [[20, 31], [2, 3], [4, 5], [46, 67]]");
+}
+
 TEST_CASE("each of many updates in one assign finds its own overlaps") {
   const Tensor x = iota(i32, {301, 2});
   std::vector<Assignment> shifts;

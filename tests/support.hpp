@@ -127,4 +127,5 @@ std::string run_probe(std::string_view scenario, std::string_view environment = 
 #define ERROR_OF(...) ::test::error_of([&] { static_cast<void>(__VA_ARGS__); })
 #define COST_OF(...) ::test::cost_of([&] { static_cast<void>(__VA_ARGS__); })
 /// Checks that calling `function` throws an error that names it.
-#define CHECK_REFUSED(function, ...) CHECK(ERROR_OF(function(__VA_ARGS__)).substr(0, sizeof(#function)) == #function ":")
+#define CHECK_REFUSED(function, ...) \
+  CHECK(ERROR_OF(function(__VA_ARGS__)).substr(0, sizeof(#function)) == #function ":")

@@ -79,11 +79,12 @@ void scatter(const Routine& routine, Buffers buffers, auto combine) {
   const auto [outer_count, length, inner] = Extents(routine.node.shape);
   const Extents indices(routine.operands[1].shape);
   const std::int64_t count = indices.length;
-  share_out(outer_count * length, outer_count * length * inner >= 8 * min_shared_elements,
-            [&](std::int64_t begin, std::int64_t end) {
-              std::copy(buffers.operand<T>(0) + begin * inner, buffers.operand<T>(0) + end * inner,
-                        buffers.result<T>() + begin * inner);
-            });
+  const auto copy_rows = [&](std::int64_t begin, std::int64_t end) {
+    std::copy(buffers.operand<T>(0) + begin * inner, buffers.operand<T>(0) + end * inner,
+              buffers.result<T>() + begin * inner);
+  };
+  const bool is_large = outer_count * length * inner >= 8 * min_shared_elements;
+  if (buffers.operand<T>(0) != buffers.result<T>()) share_out(outer_count * length, is_large, copy_rows);
   for_each_strip(Extents(routine.operands[2].shape), [&](std::int64_t outer, std::int64_t first, std::int64_t last) {
     T* __restrict out = buffers.result<T>() + outer * length * inner;
     const Index* at = buffers.operand<Index>(1) + (indices.outer == 1 ? 0 : outer * count * indices.inner);

@@ -28,11 +28,12 @@ WEFT_API Expr fmod(const Expr& a, const Expr& b);
 WEFT_API Expr pow(const Expr& base, const Expr& exponent);
 /// (c) By repeated squaring, which is quicker than `pow` and may lose half an ULP for each unit of the exponent.
 WEFT_API Expr powi(const Expr& base, std::int64_t exponent);
+Expr powi(const Expr& base, std::floating_point auto exponent) = delete;
 
 // These propagate NaN.
 WEFT_API Expr maximum(const Expr& a, const Expr& b);
 WEFT_API Expr minimum(const Expr& a, const Expr& b);
-/// Keeps the dtype of `x`. Either bound may be `none`.
+/// Keeps the dtype of `x`, unless a bound is of a wider kind. Either bound may be `none`.
 WEFT_API Expr clip(const Expr& x, const std::optional<Expr>& low, const std::optional<Expr>& high = {});
 
 // Integers pass through these unchanged.

@@ -18,7 +18,8 @@ WEFT_API Expr take_along_axis(const Expr& x, const Expr& indices, int axis = -1)
 
 /// `x` with `values` put at `indices` along `axis`. Where an index repeats, the last wins.
 ///
-/// `indices` is a vector that picks whole slices, as in `take`, or has the rank of `x`, as in `take_along_axis`.
+/// `indices` is a vector that picks whole slices, as in `take`, or has the rank of `x`, as in `take_along_axis`. A
+/// vector `x` takes indices of any shape.
 /// `values` broadcasts to the shape that those would give, and is cast to the dtype of `x`.
 WEFT_API Expr scatter(const Expr& x, const Expr& indices, const Expr& values, int axis = 0);
 /// Adds instead. It uses no atomics, so the bits are the same at every run.
@@ -32,6 +33,6 @@ WEFT_API std::vector<Tensor> nonzero(const Expr& x);
 /// `where(mask, values, x)`.
 WEFT_API Tensor masked_select(const Expr& x, const Expr& mask);
 /// Position `i` along `axis`, `counts[i]` times over.
-WEFT_API Tensor repeat(const Expr& x, const Tensor& counts, std::optional<int> axis = {});
+WEFT_API Tensor repeat(const Expr& x, const Expr& counts, std::optional<int> axis = {});
 
 }  // namespace weft

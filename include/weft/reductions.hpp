@@ -56,6 +56,8 @@ WEFT_API Expr logsumexp(const Expr& x, const Axes& axes = {}, KeepDims keep = {}
 WEFT_API Expr softmax(const Expr& x, const Axes& axes = -1);
 WEFT_API Expr log_softmax(const Expr& x, const Axes& axes = -1);
 
+// A gain or a bias is a tensor, or `none`.
+
 /// (x - mean) / sqrt(var + epsilon) * gain + bias, over the last axis unless told otherwise.
 WEFT_API Expr layer_norm(const Expr& x, const std::optional<Expr>& gain = {}, const std::optional<Expr>& bias = {},
                          double epsilon = 1e-5, const Axes& axes = -1);

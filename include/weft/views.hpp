@@ -1,9 +1,10 @@
 // Rearranging elements.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
-#include <type_traits>
 #include <vector>
 
 #include <weft/tensor.hpp>
@@ -53,8 +54,15 @@ X reshape(const X& x, const Shape& shape) {
 
 // These are formulas, and fuse with what reads them wherever strides can express the two together.
 
-WEFT_API Expr concat(const std::vector<Expr>& parts, int axis = 0);
-WEFT_API Expr stack(const std::vector<Expr>& parts, int axis = 0);
+/// A list of formulas, or of tensors.
+struct Formulas : std::vector<Expr> {
+  Formulas(std::initializer_list<Expr> items) : vector(items) {}
+  template <Viewable X>
+  Formulas(const std::vector<X>& items) : vector(items.begin(), items.end()) {}
+};
+
+WEFT_API Expr concat(const Formulas& parts, int axis = 0);
+WEFT_API Expr stack(const Formulas& parts, int axis = 0);
 /// Without axes, rolls the elements in row-major order. One shift serves all the axes named.
 WEFT_API Expr roll(const Expr& x, std::int64_t shift, const Axes& axes = {});
 WEFT_API Expr roll(const Expr& x, const Dims& shifts, const Axes& axes);
@@ -62,7 +70,15 @@ WEFT_API Expr tile(const Expr& x, const Dims& repetitions);
 /// Each element `count` times over. Without an axis, `x` is flattened first.
 WEFT_API Expr repeat(const Expr& x, std::int64_t count, std::optional<int> axis = {});
 
+// A real count would be truncated.
+Expr roll(const Expr& x, std::floating_point auto shift, const Axes& axes = {}) = delete;
+Expr repeat(const Expr& x, std::floating_point auto count, std::optional<int> axis = {}) = delete;
+
 struct Padding {
+  Padding() = default;
+  Padding(std::int64_t each_side) : Padding(each_side, each_side) {}
+  Padding(std::int64_t at_start, std::int64_t at_end) : before(at_start), after(at_end) {}
+
   std::int64_t before = 0;
   std::int64_t after = 0;
 };
@@ -81,6 +97,6 @@ WEFT_API Expr diag(const Expr& x, std::int64_t k = 0);
 WEFT_API Expr diff(const Expr& x, int axis = -1, int order = 1);
 
 enum class Indexing : std::uint8_t { xy, ij };
-WEFT_API std::vector<Expr> meshgrid(const std::vector<Expr>& vectors, Indexing indexing = Indexing::xy);
+WEFT_API std::vector<Expr> meshgrid(const Formulas& vectors, Indexing indexing = Indexing::xy);
 
 }  // namespace weft
