@@ -3,7 +3,6 @@
 
 #include <concepts>
 #include <cstdint>
-#include <initializer_list>
 #include <optional>
 #include <vector>
 
@@ -56,7 +55,7 @@ X reshape(const X& x, const Shape& shape) {
 
 /// A list of formulas, or of tensors.
 struct Formulas : std::vector<Expr> {
-  Formulas(std::initializer_list<Expr> items) : vector(items) {}
+  using vector::vector;
   template <Viewable X>
   Formulas(const std::vector<X>& items) : vector(items.begin(), items.end()) {}
 };
