@@ -25,6 +25,8 @@ Scalar number_in(const Term& x) {
 
 /// A weak operand counts only if it is of a wider kind than all the others, and even then keeps a real's precision.
 DType promote(Terms operands) {
+  const DType first = operands.front()->dtype;
+  if (std::ranges::all_of(operands, [&](const Term* operand) { return operand->dtype == first; })) return first;
   std::optional<DType> strong;
   std::optional<DType> weak;
   for (const Term* operand : operands) {

@@ -165,7 +165,7 @@ void Recording::add(const Expr& value, const ArrayRef& destination) {
 }
 
 // A term that is not shared can be reached in only one way, and so is never looked up.
-NodeId Recording::walk(const Term& root) {
+[[gnu::flatten]] NodeId Recording::walk(const Term& root) {
   std::vector<Visit>& visits = buffers_.visits;
   const auto entry_of = [&](const Term* term) -> NodeId& {
     return buffers_.entry_of_term[reinterpret_cast<std::uintptr_t>(term)];

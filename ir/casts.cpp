@@ -18,14 +18,14 @@ constexpr Bits rebias = Bits{127 - 15} << 23U;
 Value saturate(Value x, DType to) {
   Builder& builder = x.builder();
   const double high = std::ldexp(1.0, width_of(to) - (is_signed(to) ? 1 : 0));
-  const Value positive = is_signed(to) ? abs(x) : x;
-  const Value in_range = is_signed(to) ? positive < high : (x > 0) & (x < high);
-  // Vector units convert to narrow integers only by way of 32 bits.
-  const DType via = bytes_of(to) < 4 ? i32 : to;
-  const auto end = [&](Bits bits) { return builder.constant({via}, encode_integer(via, decode_integer(to, bits))); };
-  Value result = where(x >= high, end(highest(to)), convert(where(in_range, x, 0), via));
-  if (is_signed(to)) result = where(x <= -high, end(lowest(to)), result);
-  return convert(result, to);
+  if (width_of(to) <= info(x.dtype()).fraction_bits) {
+    // The real holds both ends exactly. Vector units convert to narrow integers only by way of 32 bits.
+    const Value clamped = greater(is_signed(to) ? -high : 0, lesser(high - 1, where(is_nan(x), 0, x)));
+    return convert(convert(clamped, to == u32 ? u32 : i32), to);
+  }
+  const Value in_range = is_signed(to) ? abs(x) < high : (x > 0) & (x < high);
+  const Value result = where(x >= high, builder.constant({to}, highest(to)), convert(where(in_range, x, 0), to));
+  return is_signed(to) ? where(x <= -high, builder.constant({to}, lowest(to)), result) : result;
 }
 
 /// `bits` without its lowest `count`, rounded to even.

@@ -18,6 +18,8 @@ using ir::NodeKind;
 /// The neighbouring columns that one thread takes down the whole length.
 constexpr std::int64_t strip_width = 256;
 
+constexpr std::int64_t prefetch_distance = 48;
+
 /// Calls `visit(outer, first, last)` on strips of columns, whose work does not depend on each other's.
 void for_each_strip(const Extents& extents, auto&& visit) {
   const std::int64_t strips = ir::divide_up(extents.inner, strip_width);
@@ -51,7 +53,13 @@ void scan(const Extents& extents, Buffers buffers, Total identity, auto combine)
     T* __restrict out = buffers.result<T>() + outer * length * inner + first;
     if (inner == 1) {
       Total total = identity;
-      for (std::int64_t i = 0; i < length; ++i) out[i] = static_cast<T>(total = combine(total, in[i]));
+      std::int64_t i = 0;
+      // Pairs halve the chain of dependent steps. In the wider type, a pair of f32 cannot overflow on its own.
+      for (; std::same_as<T, float> && i + 1 < length; i += 2) {
+        out[i] = static_cast<T>(combine(total, in[i]));
+        out[i + 1] = static_cast<T>(total = combine(total, combine(in[i], in[i + 1])));
+      }
+      for (; i < length; ++i) out[i] = static_cast<T>(total = combine(total, in[i]));
       return;
     }
     std::array<Total, strip_width> totals;
@@ -90,7 +98,10 @@ void scatter(const Routine& routine, Buffers buffers, auto combine) {
     const Index* at = buffers.operand<Index>(1) + (indices.outer == 1 ? 0 : outer * count * indices.inner);
     const T* __restrict values = buffers.operand<T>(2) + outer * count * inner;
     if (inner == 1) {
-      for (std::int64_t i = 0; i < count; ++i) out[at[i]] = combine(out[at[i]], values[i]);
+      for (std::int64_t i = 0; i < count; ++i) {
+        __builtin_prefetch(out + at[std::min(i + prefetch_distance, count - 1)], 1);
+        out[at[i]] = combine(out[at[i]], values[i]);
+      }
       return;
     }
     for (std::int64_t i = 0; i < count; ++i, values += inner, at += indices.inner) {
