@@ -305,9 +305,9 @@ const std::shared_ptr<const compiler::Plan>& Recording::plan(backends::Backend& 
   hasher.clear();
   hasher.add(backends::identity_of(backend), accuracy(), buffers_.entries.size());
   for (const Entry& entry : buffers_.entries) hash_into(hasher, entry, target);
-  for (std::size_t i = 0; i < buffers_.results.size(); ++i) {
-    const Array* array = buffers_.results[i].destination.get();
-    hasher.add(buffers_.results[i].entry, buffers_.results[i].number, array != nullptr);
+  for (const Result& result : buffers_.results) {
+    const Array* array = result.destination.get();
+    hasher.add(result.entry, result.number, array != nullptr);
     if (array == nullptr) continue;
     ir::Destination& destination = buffers_.destination;
     find_aliases(*array, destination);

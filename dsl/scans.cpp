@@ -49,7 +49,7 @@ Expr scan(Operation operation, Reducer reducer, const Expr& x) {
 
 Expr cumulative(Operation operation, Reducer reducer, const Expr& x, int given_axis, Initial initial) {
   const std::size_t axis = check_axis(operation, given_axis, x.shape());
-  const Expr result = narrowed(scan(operation, reducer, around(summable(x), axis)).reshape(x.shape()), x);
+  Expr result = narrowed(scan(operation, reducer, around(summable(x), axis)).reshape(x.shape()), x);
   if (initial == Initial::omit) return result;
   std::vector<Padding> widths(x.ndim());
   widths[axis].before = 1;

@@ -192,7 +192,7 @@ Tensor unique_values(const Expr& x) {
     flat = gather(flat, argsort(imag(flat)), 0);
     flat = gather(flat, argsort(real(flat)), 0);
   }
-  const Tensor sorted = ir::is_complex(x.dtype()) ? flat : sort(flat);
+  Tensor sorted = ir::is_complex(x.dtype()) ? flat : sort(flat);
   if (sorted.size() == 0) return sorted;
   return masked_select(sorted, pad(sorted(slice(1, none)) != sorted(slice(0, -1)), {{1, 0}}, true));
 }
