@@ -14,6 +14,7 @@ weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   expr.cpp
   factories.cpp
   functions.cpp
+  gather.cpp
   indexing.cpp
   jit.cpp
   joins.cpp

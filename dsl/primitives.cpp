@@ -95,14 +95,4 @@ Expr in_memory(const Expr& x) {
   });
 }
 
-Expr gather(const Expr& x, const Expr& indices, std::size_t axis) {
-  Shape shape = with_extent(x.shape(), axis, 1);
-  broadcast_into("take_along_axis", shape, indices.shape());
-  return on_parts(x, [&](const Expr& part) -> Expr {
-    Draft result = node("take", NodeKind::gather, part.dtype(), shape, {part, indices});
-    result->immediate = axis;
-    return result;
-  });
-}
-
 }  // namespace weft::detail

@@ -52,6 +52,27 @@ TEST_CASE("a scatter in place touches only the elements that it names" * doctest
   CHECK(show(x) == "f32 [[20, 31], [2, 3], [4, 5], [46, 67]]");
 }
 
+TEST_CASE("a few elements of a huge formula are computed alone") {
+  constexpr std::int64_t huge = std::int64_t{1} << 40;
+  const Tensor at = tensor(i64, {5, -1});
+  CHECK(show(take(arange(huge) * 2, at)) == "i64 [10, 2199023255550]");
+  CHECK(show(argmax(take(eye(1 << 20), at, 0)(all, slice(0, 8)), 1)) == "i64 [5, 0]");
+  CHECK(show(searchsorted(arange(huge), at)) == "i64 [5, 0]");
+  CHECK(ERROR_OF(take(arange(huge) * 0, at * huge).to_vector<int>()).starts_with("index: "));
+}
+
+TEST_CASE("gathering the operands of a formula gives what gathering its values does") {
+  const Tensor x = noise(f32, {100, 70});
+  const Expr formula = x * x(0) + x(all, 3, newaxis) * random_uniform(x.shape(), 7, f32) - astype(arange(70), f32);
+  const Tensor stored = formula;
+  const Tensor at = tensor(i32, {69, 0});
+  const Tensor each_row = (arange(100, i32, device()) % 70)(all, newaxis);
+  CHECK(identical(take(formula, at, 0), take(stored, at, 0)));
+  CHECK(identical(take(formula, at, 1), take(stored, at, 1)));
+  CHECK(identical(take_along_axis(formula, each_row, 1), take_along_axis(stored, each_row, 1)));
+  CHECK(explain(take(formula, at, 0)).find("stored") == std::string::npos);
+}
+
 TEST_CASE("each of many updates in one assign finds its own overlaps") {
   const Tensor x = iota(i32, {301, 2});
   std::vector<Assignment> shifts;
