@@ -6,6 +6,11 @@
 namespace test::reference {
 namespace {
 
+/// NumPy takes the narrowest real that holds each operand, which may be narrower than their common integer needs.
+DType common_real_type(const Array& a, const Array& b) {
+  return a.weak || b.weak ? real_type(promote(a, b)) : promote(real_type(a.dtype), real_type(b.dtype));
+}
+
 using weft::bool_, weft::f64;
 
 /// `op` takes whole numbers, and what it gives is wrapped.
@@ -83,7 +88,7 @@ std::uint64_t integer_power(Number base, Number exponent) {
 
 template <double (*function)(double, double)>
 Array approximate(const Array& a, const Array& b) {
-  return pointwise(a, b, real_type(promote(a, b)),
+  return pointwise(a, b, common_real_type(a, b),
                    [](DType dtype, double x, double y) { return around(dtype, function(x, y)); });
 }
 
@@ -94,11 +99,11 @@ Array pow(const Array& a, const Array& b) {
 }
 
 Array copysign(const Array& a, const Array& b) {
-  return on_reals(a, b, real_type(promote(a, b)), [](double x, double y) { return std::copysign(x, not_nan(y)); });
+  return on_reals(a, b, common_real_type(a, b), [](double x, double y) { return std::copysign(x, not_nan(y)); });
 }
 
 Array nextafter(const Array& a, const Array& b) {
-  return pointwise(a, b, real_type(promote(a, b)),
+  return pointwise(a, b, common_real_type(a, b),
                    [](DType dtype, Number x, Number y) { return exactly(next_after(dtype, x, y)); });
 }
 
