@@ -30,6 +30,11 @@ TEST_CASE("an integer that a tensor's dtype cannot hold is an error, except in c
   CHECK(show(ratio) == "f64 [-0.001953125, 0]");
 }
 
+TEST_CASE("a function of reals takes the narrowest real that holds each integer operand") {
+  CHECK(hypot(empty({1}, i8, device()), empty({1}, u16, device())).dtype() == f32);
+  CHECK(atan2(empty({1}, i8, device()), empty({1}, u8, device())).dtype() == f16);
+}
+
 TEST_CASE("shapes broadcast") {
   CHECK(show(tensor(i32, {10, 20})(all, newaxis) + tensor(i32, {1, 2, 3})) == "i32 [[11, 12, 13], [21, 22, 23]]");
   CHECK(show(empty({0, 1}, f32, device()) + tensor(f32, {1, 2, 3})) == "f32 (0, 3)");
