@@ -8,7 +8,7 @@ function(weft_add_kmeans_tests group device environment)
   foreach(case IN LISTS ARGN)
     add_test(NAME ${group}.${case}
              COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kmeans_test.sh $<TARGET_FILE:kmeans> ${device} ${case})
-    set_tests_properties(${group}.${case} PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;${environment}")
+    set_tests_properties(${group}.${case} PROPERTIES ENVIRONMENT "${environment}")
   endforeach()
 endfunction()
 

@@ -23,10 +23,9 @@ add_executable(weft_probe probe.cpp)
 target_link_libraries(weft_probe PRIVATE weft weft_test_options)
 add_dependencies(weft_tests weft_probe)
 
-# Shards run side by side, and idle OpenMP threads that spin would take each other's cores.
 function(weft_add_shard name filter)
   add_test(NAME ${name} COMMAND weft_tests ${filter})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;${ARGN}" SKIP_RETURN_CODE 77
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}" SKIP_RETURN_CODE 77
                                           FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endfunction()
 
@@ -37,6 +36,7 @@ endfunction()
 
 weft_add_suite(cpu WEFT_TEST_DEVICE=cpu)
 weft_add_shard(sse2.random --source-file=*/random_test.cpp WEFT_TEST_DEVICE=cpu WEFT_ISA=sse2)
+weft_add_shard(sse2.complex --source-file=*/complex*_test.cpp WEFT_TEST_DEVICE=cpu WEFT_ISA=sse2)
 weft_add_suite(gpu WEFT_TEST_DEVICE=cuda)
 if(WEFT_HAVE_CUDA AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt)
   add_subdirectory(cuda)
