@@ -8,6 +8,7 @@
 #include <weft/eval.hpp>
 #include <weft/expr.hpp>
 #include <weft/factories.hpp>
+#include <weft/formula.hpp>
 #include <weft/functions.hpp>
 #include <weft/index.hpp>
 #include <weft/indexing.hpp>
@@ -16,6 +17,7 @@
 #include <weft/random.hpp>
 #include <weft/reduce.hpp>
 #include <weft/reductions.hpp>
+#include <weft/script.hpp>
 #include <weft/settings.hpp>
 #include <weft/shape.hpp>
 #include <weft/sorting.hpp>
