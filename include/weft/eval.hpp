@@ -1,15 +1,15 @@
-// Evaluating several formulas together, and seeing how they would run.
+// Evaluating several formulas together, into new storage or in place.
 #pragma once
 
 #include <array>
 #include <concepts>
 #include <initializer_list>
 #include <span>
-#include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include <weft/inspect.hpp>
 #include <weft/tensor.hpp>
 
 namespace weft {
@@ -49,16 +49,5 @@ WEFT_API void assign(std::span<const Assignment> assignments);
 inline void assign(std::initializer_list<Assignment> assignments) {
   assign(std::span(assignments.begin(), assignments.size()));
 }
-
-/// The kernels and library calls that evaluating `formula` takes, with their loops, and the reason for each cut.
-WEFT_API std::string explain(const Expr& formula);
-
-enum class Language : std::uint8_t {
-  ir,     ///< weft's own loop programs
-  native  ///< what the device's compiler is given: LLVM IR, or CUDA C
-};
-
-/// The code generated for `formula` on its device.
-WEFT_API std::string source(const Expr& formula, Language language = Language::native);
 
 }  // namespace weft

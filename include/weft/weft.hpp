@@ -12,8 +12,10 @@
 #include <weft/functions.hpp>
 #include <weft/index.hpp>
 #include <weft/indexing.hpp>
+#include <weft/inspect.hpp>
 #include <weft/jit.hpp>
 #include <weft/matmul.hpp>
+#include <weft/print.hpp>
 #include <weft/random.hpp>
 #include <weft/reduce.hpp>
 #include <weft/reductions.hpp>
@@ -22,5 +24,6 @@
 #include <weft/shape.hpp>
 #include <weft/sorting.hpp>
 #include <weft/stats.hpp>
+#include <weft/system.hpp>
 #include <weft/tensor.hpp>
 #include <weft/views.hpp>
