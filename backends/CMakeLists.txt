@@ -1,6 +1,7 @@
 weft_layer(weft_backends USES weft_ir OpenMP::OpenMP_CXX ${BLAS_LIBRARIES} ${WEFT_LLVM_LIBRARIES}
            ${WEFT_SLEEF_LIBRARY} ${CMAKE_DL_LIBS} SOURCES
   devices.cpp
+  system.cpp
   cpu/allocator.cpp
   cpu/backend.cpp
   cpu/compile.cpp
@@ -16,6 +17,8 @@ weft_layer(weft_backends USES weft_ir OpenMP::OpenMP_CXX ${BLAS_LIBRARIES} ${WEF
   cpu/threads.cpp
 )
 target_include_directories(weft_backends SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${WEFT_CBLAS_INCLUDE} ${WEFT_SLEEF_INCLUDE})
+
+set_source_files_properties(system.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
 
 add_library(weft_sort MODULE cpu/sort_module.cpp)
 target_include_directories(weft_sort PRIVATE ${PROJECT_SOURCE_DIR})

@@ -4,12 +4,14 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include <weft/device.hpp>
+#include <weft/inspect.hpp>
 
 #include "ir/fail.hpp"
 #include "ir/features.hpp"
@@ -110,8 +112,6 @@ class Backend {
 
   virtual const Target& target() const = 0;
 
-  /// The text that `compile` hands to the device's compiler, for people to read.
-  virtual std::string source(const ir::Program& program) const = 0;
   virtual Binary compile(const ir::Program& program) const = 0;
   /// Runs no compiler. `binary` came from `compile(program)`, perhaps in another process.
   virtual std::unique_ptr<Executable> load(const ir::Program& program, std::span<const std::byte> binary) = 0;
@@ -134,6 +134,18 @@ class Backend {
 
 /// The back end that serves `device` under the current settings. It lives as long as the process.
 Backend& backend_for(const Device& device);
+
+/// Writes programs in one language, for people to read.
+struct Writer {
+  /// What the programs must have been lowered for.
+  Target target;
+  std::function<std::string(const ir::Program&)> write;
+  /// What starts a line of comment.
+  std::string_view comment;
+};
+
+/// `device` matters only to the languages that name no processor.
+Writer writer_for(Language language, const Device& device);
 
 /// Tells a back end from the others in this process.
 inline std::uintptr_t identity_of(const Backend& backend) { return reinterpret_cast<std::uintptr_t>(&backend); }

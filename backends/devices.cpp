@@ -2,12 +2,26 @@
 #include <charconv>
 
 #include "backends/cpu/backend.hpp"
+#include "backends/cpu/compile.hpp"
 #include "backends/cuda/cuda.hpp"
+#include "backends/cuda/emit.hpp"
 
 namespace weft {
 
 backends::Backend& backends::backend_for(const Device& device) {
   return device.kind == Device::Kind::cpu ? cpu::backend() : cuda::backend(device.index);
+}
+
+backends::Writer backends::writer_for(Language language, const Device& device) {
+  if (language == Language::native) language = device.kind == Device::Kind::cpu ? Language::llvm : Language::cuda;
+  if (language == Language::cuda) return {cuda::gpu_target(), cuda::emit, "//"};
+  if (language == Language::ir) {
+    return {backend_for(device).target(), [](const ir::Program& program) { return to_string(program); }, "#"};
+  }
+  const auto write = language == Language::llvm ? cpu::llvm_source : cpu::assembly_source;
+  return {cpu::backend().target(),
+          [write](const ir::Program& program) { return write(program, cpu::machine_for(isa())); },
+          language == Language::llvm ? ";" : "#"};
 }
 
 Device cuda(int index, Stream stream) {

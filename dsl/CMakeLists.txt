@@ -9,6 +9,7 @@ weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   complex_logarithmic.cpp
   complex_maths.cpp
   composites.cpp
+  digits.cpp
   elementwise.cpp
   eval.cpp
   expr.cpp
@@ -16,12 +17,14 @@ weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   functions.cpp
   gather.cpp
   indexing.cpp
+  inspect.cpp
   jit.cpp
   joins.cpp
   matmul.cpp
   normalise.cpp
   overlap.cpp
   primitives.cpp
+  print.cpp
   random.cpp
   recording.cpp
   reduce.cpp

@@ -2,7 +2,6 @@
 #include <weft/eval.hpp>
 
 #include "dsl/recording.hpp"
-#include "jit/explain.hpp"
 
 namespace weft {
 
@@ -36,20 +35,6 @@ void assign(std::span<const Assignment> assignments) {
   }
   plan.run(recording.slots(), recording.device().stream);
   for (const Assignment& each : assignments) array_of(each.destination).note_write();
-}
-
-std::string explain(const Expr& formula) {
-  Recording recording("explain");
-  recording.add(formula);
-  const backends::Target& target = backend_for(recording.device()).target();
-  return compiler::explain(recording.graph(target), target);
-}
-
-std::string source(const Expr& formula, Language language) {
-  Recording recording("source");
-  recording.add(formula);
-  const backends::Backend& backend = backend_for(recording.device());
-  return compiler::source(recording.graph(backend.target()), backend, language);
 }
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 // Calling a jit function: find the trace for the arguments' signature, fill in its slots, and run its plan.
 #include <weft/jit.hpp>
 
+#include "dsl/inspect.hpp"
 #include "dsl/overlap.hpp"
 #include "dsl/recording.hpp"
 #include "jit/cache.hpp"
@@ -165,5 +166,14 @@ void Function::call_into(Arguments arguments, Destinations destinations) const {
 }
 
 void Function::compile(Arguments arguments) const { trace_for(*this, arguments); }
+
+std::string Function::describe(Arguments arguments, std::optional<Language> language) const {
+  Tracing::forbid(operation);
+  const Tracing tracing;
+  const std::vector<Expr> results = trace(arguments, stand_ins(arguments, tracing));
+  Recording recording(operation, device_of(arguments, {}), &tracing);
+  for (const Expr& result : results) recording.add(result);
+  return detail::describe(recording, language);
+}
 
 }  // namespace weft::detail

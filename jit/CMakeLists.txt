@@ -35,4 +35,5 @@ weft_layer(weft_jit USES weft_ir SOURCES
   schedule_cpu.cpp
   schedule_gpu.cpp
   stats.cpp
+  traffic.cpp
 )

@@ -11,6 +11,7 @@
 #include <mutex>
 
 #include <weft/settings.hpp>
+#include <weft/system.hpp>
 
 #include "ir/per_thread.hpp"
 
@@ -20,6 +21,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view off = "off";
+constexpr std::string_view extension = ".kernel";
+constexpr std::string_view unfinished_suffix = ".XXXXXX";
 constexpr off_t max_entry_bytes = 256 << 20;
 
 std::string environment(const char* name) {
@@ -77,7 +80,34 @@ class File {
 
 File open_folder(const std::string& folder) { return File(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)); }
 
-std::string name_of(const ir::Hash& key) { return to_string(key) + ".kernel"; }
+std::string name_of(const ir::Hash& key) { return to_string(key) + std::string(extension); }
+
+/// Whether `name_of` gives this name, perhaps with the suffix of an entry that was never finished.
+bool is_ours(std::string_view name) {
+  const std::size_t digits = std::min(name.find_first_not_of("0123456789abcdef"), name.size());
+  if (digits != 2 * sizeof(ir::Hash) || !name.substr(digits).starts_with(extension)) return false;
+  const std::string_view suffix = name.substr(digits + extension.size());
+  return suffix.empty() || (suffix.size() == unfinished_suffix.size() && suffix.starts_with('.'));
+}
+
+/// Totals the entries, and calls `visit` on each. Other processes may be adding and removing them.
+CacheUsage for_each_entry(const std::function<void(const fs::path&)>& visit) {
+  CacheUsage usage;
+  const std::string folder = cache_dir();
+  if (folder == off) return usage;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != end(entry); entry.increment(error)) {
+    struct stat status{};
+    const fs::path& path = entry->path();
+    if (!is_ours(path.filename().native()) || lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
+    visit(path);
+    usage.kernels += path.extension() == extension ? 1 : 0;
+    usage.bytes += status.st_size;
+  }
+  if (error && error != std::errc::no_such_file_or_directory)
+    fail("cache: cannot read {}: {}", folder, error.message());
+  return usage;
+}
 
 ir::Hash checksum(const ir::Hash& key, std::span<const std::byte> binary) {
   ir::Hasher hasher;
@@ -98,6 +128,18 @@ std::string cache_dir() {
   auto& setting = immortal<Setting>();
   const std::scoped_lock lock(setting.mutex);
   return setting.folder;
+}
+
+CacheUsage cache_usage() {
+  return for_each_entry([](const fs::path& /*entry*/) {});
+}
+
+CacheUsage clear_cache() {
+  return for_each_entry([](const fs::path& entry) {
+    std::error_code error;
+    fs::remove(entry, error);
+    if (error) fail("cache: cannot remove {}: {}", entry.string(), error.message());
+  });
 }
 
 std::optional<backends::Binary> compiler::read_cached(const ir::Hash& key) {
@@ -122,7 +164,7 @@ void compiler::write_cached(const ir::Hash& key, std::span<const std::byte> bina
   if (!open_folder(path).trusted_size()) return;
 
   const std::string name = path + "/" + name_of(key);
-  std::string unfinished = name + ".XXXXXX";
+  std::string unfinished = name + std::string(unfinished_suffix);
   const File file(mkostemp(unfinished.data(), O_CLOEXEC));
   if (file.descriptor() < 0) return;
   const ir::Hash recorded = checksum(key, binary);

@@ -1,10 +1,12 @@
 // Plans and their code, as text.
 #include "jit/explain.hpp"
 
+#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "jit/lower.hpp"
-#include "jit/partition.hpp"
+#include "jit/traffic.hpp"
 
 namespace weft::compiler {
 namespace {
@@ -37,10 +39,19 @@ std::string describe(const ir::Node& node) {
   return fmt::format("{} {}{}", name, node.dtype, node.shape);
 }
 
+/// A complex result is two outputs with one slot.
+std::string result_name(const ir::Graph& graph, std::size_t output) {
+  const auto slot_of = [](const ir::Output& each) { return each.destination.slot; };
+  const ir::Destination& destination = graph.outputs[output].destination;
+  const bool is_part = std::ranges::count(graph.outputs, destination.slot, slot_of) > 1;
+  const std::string_view part = destination.offset == 0 ? ", real part" : ", imaginary part";
+  return fmt::format("result {}{}", destination.slot - slot_of(graph.outputs.front()), is_part ? part : "");
+}
+
 std::string describe(const CutGraph& graph, const Task& task) {
   const Placement& placement = graph.placements[task.node];
   const std::string node = describe(graph.graph[task.node]);
-  if (task.kind == Task::Kind::output) return fmt::format("result {}: {}", task.output, node);
+  if (task.kind == Task::Kind::output) return fmt::format("{}: {}", result_name(graph.graph, task.output), node);
   if (task.kind == Task::Kind::piece) return fmt::format("part {} of {}", task.output, node);
   if (task.kind == Task::Kind::stored) return fmt::format("{}, stored because {}", node, describe(*placement.stored));
   return fmt::format("{} in {} chunks, because {}", node, placement.chunks, describe(*placement.split));
@@ -67,39 +78,125 @@ std::string describe(const KernelStep& step, const Loop& loop) {
   return what.empty() ? how : fmt::format("{}: {}", how, what);
 }
 
-}  // namespace
+std::string describe(const ir::Graph& graph, const CallStep& step) {
+  const auto* gemm = std::get_if<backends::Gemm>(&step.call);
+  if (gemm == nullptr) return describe(graph[step.node]);
+  return fmt::format("{} = A{} B{}, over {}", describe(graph[step.node]), gemm->a.transposed ? ".T" : "",
+                     gemm->b.transposed ? ".T" : "", gemm->k);
+}
 
-std::string explain(const ir::Graph& graph, const backends::Target& target) {
-  const Partition parts = partition(graph, target);
-  std::string text;
-  for (int number = 1; const Step& part : parts.steps) {
-    const auto* step = std::get_if<KernelStep>(&part);
-    if (step == nullptr) {
-      const auto& [node, call, buffers] = std::get<CallStep>(part);
-      text += fmt::format("{}. library call: {}", number++, describe(graph[node]));
-      if (const auto* gemm = std::get_if<backends::Gemm>(&call)) {
-        text +=
-            fmt::format(" = A{} B{}, over {}", gemm->a.transposed ? ".T" : "", gemm->b.transposed ? ".T" : "", gemm->k);
-      }
-      text += '\n';
-      continue;
-    }
-    text += fmt::format("{}. kernel\n", number++);
-    for (const Task& task : step->tasks) text += fmt::format("   {}\n", describe(parts.graph, task));
-    for_each_loop(step->schedule.root, [&](const Loop& loop) {
-      if (loop.axis != no_axis) text += fmt::format("{:{}}{}\n", "", 1 + 2 * loop.open.size(), describe(*step, loop));
-    });
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+/// With three digits, such as `16.4 MB`.
+std::string size_text(double bytes) {
+  constexpr std::array units{"B", "kB", "MB", "GB", "TB", "PB", "EB"};
+  std::size_t unit = 0;
+  for (; bytes >= 999.5 && unit + 1 < units.size(); ++unit) bytes /= 1000;
+  return fmt::format("{:.3g} {}", bytes, units[unit]);
+}
+
+double total(const std::map<Slot, double>& buffers) {
+  double sum = 0;
+  for (const auto& [slot, bytes] : buffers) sum += bytes;
+  return sum;
+}
+
+/// Names in the order of their first appearance, each with how often it appears: `multiply x 2, sum`.
+std::string tally(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 8;
+  std::vector<std::string_view> distinct;
+  for (const std::string& name : names) {
+    if (std::ranges::count(distinct, name) == 0) distinct.emplace_back(name);
   }
+  std::string list;
+  for (const std::string_view name : std::span(distinct).first(std::min(most, distinct.size()))) {
+    const auto count = std::ranges::count(names, name);
+    append(list, true, count == 1 ? std::string(name) : fmt::format("{} x {}", name, count));
+  }
+  return distinct.size() > most ? fmt::format("{} and {} more", list, distinct.size() - most) : list;
+}
+
+std::string operations_of(const Kernel& kernel) {
+  std::vector<std::string> names;
+  for (const KernelValue& value : kernel.values) {
+    if (value.kind == KernelValue::Kind::apply) names.emplace_back(ir::info(value.op).name);
+    if (value.is_reduction()) names.emplace_back(to_string(value.reducer));
+  }
+  return names.empty() ? "nothing" : tally(names);
+}
+
+/// Lines under a label.
+std::string field(std::string_view label, const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += fmt::format("   {:<8}{}\n", std::exchange(label, ""), line);
   return text;
 }
 
-std::string source(const ir::Graph& graph, const backends::Backend& backend, Language language) {
+std::string describe(const CutGraph& graph, const KernelStep& step) {
+  std::vector<std::string> tasks;
+  for (const Task& task : step.tasks) tasks.push_back(describe(graph, task));
+  std::vector<std::string> loops;
+  for_each_loop(step.schedule.root, [&](const Loop& loop) {
+    if (loop.axis != no_axis) loops.push_back(std::string(2 * loop.open.size() - 2, ' ') + describe(step, loop));
+  });
+  return field("fuses", {operations_of(step.kernel)}) + field("makes", tasks) + field("loops", loops);
+}
+
+std::string heading(const Partition& parts, std::size_t index) {
+  const auto* call = std::get_if<CallStep>(&parts.steps[index]);
+  return fmt::format("{}. {}", index + 1, call ? "library call: " + describe(parts.graph.graph, *call) : "kernel");
+}
+
+}  // namespace
+
+std::string explain(const ir::Graph& graph, std::span<const ir::Bits> slots, const backends::Target& target) {
+  const Partition parts = partition(graph, target);
+  // What is in each buffer: an input, or the work of a step.
+  std::map<Slot, std::string> contents;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (graph[id].kind != ir::NodeKind::input) continue;
+    contents.try_emplace(static_cast<Slot>(graph[id].immediate), fmt::format("{}{}", graph[id].dtype, graph[id].shape));
+  }
+
+  std::string steps;
+  std::size_t kernels = 0;
+  double moved = 0;
+  double temporary = 0;
+  for (std::size_t index = 0; const auto& [reads, writes] : traffic_of(parts, slots)) {
+    std::vector<std::string> sources;
+    for (const auto& [slot, bytes] : reads) sources.push_back(contents[slot]);
+    for (const auto& [slot, bytes] : writes) {
+      contents[slot] = fmt::format("step {}", index + 1);
+      if (slot >= graph.slots) temporary += bytes;
+    }
+    moved += total(reads) + total(writes);
+    const std::string read = reads.empty() ? "nothing" : size_text(total(reads)) + " of " + tally(sources);
+    steps += '\n' + heading(parts, index) + '\n';
+    steps += field("moves", {fmt::format("reads {}; writes {}", read, size_text(total(writes)))});
+    if (const auto* step = std::get_if<KernelStep>(&parts.steps[index++])) {
+      steps += describe(parts.graph, *step);
+      ++kernels;
+    }
+  }
+
+  const std::size_t calls = parts.steps.size() - kernels;
+  return fmt::format("{}{} on the {}: {} moved, {}\n{}", counted(kernels, "kernel"),
+                     calls == 0 ? "" : " and " + counted(calls, "library call"),
+                     target.kind == Device::Kind::cpu ? "CPU" : "GPU", size_text(moved),
+                     temporary == 0 ? "no temporaries" : size_text(temporary) + " of temporaries", steps);
+}
+
+std::string source(const ir::Graph& graph, const backends::Writer& writer) {
+  const Partition parts = partition(graph, writer.target);
   std::string text;
-  for (const Step& part : partition(graph, backend.target()).steps) {
-    const auto* step = std::get_if<KernelStep>(&part);
-    if (step == nullptr) continue;
-    const ir::Program program = lower(step->kernel, step->schedule, backend.target()).program;
-    text += (text.empty() ? "" : "\n") + (language == Language::ir ? to_string(program) : backend.source(program));
+  for (std::size_t index = 0; index < parts.steps.size(); ++index) {
+    const auto* step = std::get_if<KernelStep>(&parts.steps[index]);
+    if (parts.steps.size() > 1 || step == nullptr) {
+      text += fmt::format("{}{} {}\n", index == 0 ? "" : "\n", writer.comment, heading(parts, index));
+    }
+    if (step != nullptr) text += writer.write(lower(step->kernel, step->schedule, writer.target).program);
   }
   return text;
 }

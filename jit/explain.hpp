@@ -3,14 +3,13 @@
 
 #include <string>
 
-#include <weft/eval.hpp>
-
 #include "backends/backend.hpp"
 #include "ir/graph.hpp"
 
 namespace weft::compiler {
 
-std::string explain(const ir::Graph& graph, const backends::Target& target);
-std::string source(const ir::Graph& graph, const backends::Backend& backend, Language language);
+/// `slots` holds the addresses of the inputs, which tell how far they overlap.
+std::string explain(const ir::Graph& graph, std::span<const ir::Bits> slots, const backends::Target& target);
+std::string source(const ir::Graph& graph, const backends::Writer& writer);
 
 }  // namespace weft::compiler

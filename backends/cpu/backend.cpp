@@ -54,7 +54,6 @@ class CpuBackend final : public Backend {
   }
 
   const Target& target() const override { return target_; }
-  std::string source(const ir::Program& program) const override { return llvm_source(program, machine_); }
   Binary compile(const ir::Program& program) const override { return compile_object(program, machine_); }
   std::unique_ptr<Executable> load(const ir::Program& /*program*/, std::span<const std::byte> binary) override {
     return std::make_unique<CpuExecutable>(binary);

@@ -70,9 +70,7 @@ llvm::TargetMachine& generator_for(const Machine& machine) {
   return *generator;
 }
 
-}  // namespace
-
-Binary compile_object(const ir::Program& program, const Machine& machine) {
+llvm::SmallVector<char, 0> generate(const ir::Program& program, const Machine& machine, llvm::CodeGenFileType type) {
   llvm::TargetMachine& generator = generator_for(machine);
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
@@ -81,12 +79,18 @@ Binary compile_object(const ir::Program& program, const Machine& machine) {
   emit(program, machine, module);
   ensure(!llvm::verifyModule(module), "the emitted LLVM IR is well formed");
 
-  llvm::SmallVector<char, 0> object;
-  llvm::raw_svector_ostream stream(object);
+  llvm::SmallVector<char, 0> file;
+  llvm::raw_svector_ostream stream(file);
   LeanPipeline passes;
-  ensure(!generator.addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile),
-         "LLVM can write object files");
+  ensure(!generator.addPassesToEmitFile(passes, stream, nullptr, type), "LLVM can write that kind of file");
   passes.run(module);
+  return file;
+}
+
+}  // namespace
+
+Binary compile_object(const ir::Program& program, const Machine& machine) {
+  const auto object = generate(program, machine, llvm::CodeGenFileType::ObjectFile);
   const auto bytes = std::as_bytes(std::span(object));
   return {bytes.begin(), bytes.end()};
 }
@@ -100,9 +104,16 @@ std::string llvm_source(const ir::Program& program, const Machine& machine) {
   return text;
 }
 
+std::string assembly_source(const ir::Program& program, const Machine& machine) {
+  const auto text = generate(program, machine, llvm::CodeGenFileType::AssemblyFile);
+  return {text.begin(), text.end()};
+}
+
+std::string compiler_version() { return "LLVM " LLVM_VERSION_STRING ", " + library_version(); }
+
 ir::Hash compiler_identity(const Machine& machine) {
   ir::Hasher hasher;
-  hasher.add(std::string_view(LLVM_VERSION_STRING), library_version(), machine.triple, machine.cpu, machine.features);
+  hasher.add(compiler_version(), machine.triple, machine.cpu, machine.features);
   return hasher.finish();
 }
 

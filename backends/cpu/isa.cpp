@@ -85,7 +85,8 @@ backends::cpu::Machine backends::cpu::machine_for(Isa isa) {
                    features,
                    like.vector_bytes,
                    like.capabilities,
-                   like.sleef_name};
+                   like.sleef_name,
+                   like.name};
   };
   if (isa != Isa::native) return machine(info(isa), info(isa).cpu, "");
   // Sorted, because they are part of the key of every kernel.
@@ -100,7 +101,7 @@ backends::cpu::Machine backends::cpu::machine_for(Isa isa) {
 }
 
 backends::cpu::Machine backends::cpu::neon_machine(const std::string& triple) {
-  return {triple, std::string(neon.cpu), "+neon", neon.vector_bytes, neon.capabilities, neon.sleef_name};
+  return {triple, std::string(neon.cpu), "+neon", neon.vector_bytes, neon.capabilities, neon.sleef_name, neon.name};
 }
 
 }  // namespace weft

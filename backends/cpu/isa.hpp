@@ -21,6 +21,8 @@ struct Machine {
   ir::Features capabilities;
   /// How the names of SLEEF's functions for these vectors end.
   std::string_view sleef_name;
+  /// As `WEFT_ISA` spells the widest set that it has.
+  std::string_view isa_name;
 };
 
 Machine machine_for(Isa isa);

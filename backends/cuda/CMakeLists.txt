@@ -17,7 +17,7 @@ set(WEFT_HAVE_CUDA ${have_cuda} CACHE INTERNAL "Whether the CUDA back end is bui
 
 if(NOT WEFT_HAVE_CUDA)
   message(STATUS "CUDA back end: left out (it needs WEFT_CUDA=ON, and the headers of CUDA 12 or later)")
-  weft_layer(weft_cuda SOURCES absent.cpp USES weft_ir)
+  weft_layer(weft_cuda SOURCES absent.cpp emit.cpp syntax.cpp USES weft_ir)
   return()
 endif()
 

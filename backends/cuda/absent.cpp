@@ -9,6 +9,8 @@ Backend& backend(int index) {
   fail("cuda: GPU {} cannot be used, because weft was built without the CUDA toolkit's headers", index);
 }
 
+std::string describe(int /*index*/) { fail("cuda: weft was built without the CUDA toolkit's headers"); }
+
 void synchronize_all() {}
 
 }  // namespace weft::backends::cuda

@@ -31,7 +31,6 @@ class Gpu final : public Backend {
   const Context& context() const { return context_; }
   const Target& target() const override { return target_; }
 
-  std::string source(const ir::Program& program) const override { return emit(program); }
   Binary compile(const ir::Program& program) const override { return compiler_.compile(emit(program)); }
   std::unique_ptr<Executable> load(const ir::Program& program, std::span<const std::byte> binary) override {
     return loader_.load(program, binary);
@@ -71,15 +70,7 @@ class Gpu final : public Backend {
  private:
   Context context_;
   Compiler compiler_ = compiler_for(context_);
-  Target target_{.kind = Device::Kind::cuda,
-                 .vector_bytes = widest_access,
-                 .alignment = widest_access,
-                 .features = {.maths_library = true,
-                              .fused_multiply_add = true,
-                              .rounding = true,
-                              .f16_conversions = true,
-                              .integer_division = true},
-                 .identity = compiler_.identity()};
+  Target target_ = gpu_target(compiler_.identity());
   Pool pool_{context_};
   Faults faults_{context_, pool_};
   Loader loader_{context_};
@@ -149,6 +140,11 @@ int device_count() {
 Backend& backend(int index) {
   refuse_if_forked();
   return Gpus::all()[index];
+}
+
+std::string describe(int index) {
+  refuse_if_forked();
+  return Gpus::all()[index].context().describe();
 }
 
 void synchronize_all() {

@@ -11,6 +11,9 @@ int device_count();
 /// Throws, with the reason, if that GPU cannot be used.
 Backend& backend(int index);
 
+/// Its name, architecture and memory. Throws as `backend` does.
+std::string describe(int index);
+
 /// Waits for all the GPUs that have been used. Loads nothing if there are none.
 void synchronize_all();
 

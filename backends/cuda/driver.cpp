@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include <array>
 #include <atomic>
 #include <string>
 
@@ -85,6 +86,17 @@ int Context::attribute(CUdevice_attribute which) const {
   int value = 0;
   check(driver().device_attribute(&value, which, device_), "query the GPU");
   return value;
+}
+
+std::string Context::describe() const {
+  const Scope scope(*this);
+  std::array<char, 256> name{};
+  check(driver().device_name(name.data(), name.size(), device_), "read the GPU's name");
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(driver().memory_info(&free, &total), "read the size of the GPU's memory");
+  return fmt::format("{}, sm_{}{}, {:.0f} GiB", name.data(), attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                     attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR), static_cast<double>(total) / (1 << 30));
 }
 
 void Context::synchronize() const {

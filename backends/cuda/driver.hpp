@@ -5,6 +5,7 @@
 #include <cudaTypedefs.h>
 
 #include <concepts>
+#include <string>
 
 #include "ir/fail.hpp"
 
@@ -19,6 +20,7 @@ namespace weft::backends::cuda {
   ROW(error_string,        GetErrorString,         6000)           \
   ROW(device_count,        DeviceGetCount,         2000)           \
   ROW(device,              DeviceGet,              2000)           \
+  ROW(device_name,         DeviceGetName,          2000)           \
   ROW(device_attribute,    DeviceGetAttribute,     2000)           \
   ROW(retain_context,      DevicePrimaryCtxRetain, 7000)           \
   ROW(current_context,     CtxGetCurrent,          4000)           \
@@ -88,6 +90,8 @@ class Context {
   int index() const { return index_; }
   CUcontext handle() const { return handle_; }
   int attribute(CUdevice_attribute which) const;
+  /// Such as `NVIDIA H100, sm_90, 79 GiB`.
+  std::string describe() const;
 
   /// Waits for every stream.
   void synchronize() const;

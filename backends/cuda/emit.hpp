@@ -3,12 +3,25 @@
 
 #include <string>
 
-#include "ir/program.hpp"
+#include "backends/backend.hpp"
 
 namespace weft::backends::cuda {
 
 /// The bytes that one thread can load or store in one instruction.
 inline constexpr int widest_access = 16;
+
+/// What holds for every GPU, so that code can be written where there is none.
+inline Target gpu_target(const ir::Hash& identity = {}) {
+  return {.kind = Device::Kind::cuda,
+          .vector_bytes = widest_access,
+          .alignment = widest_access,
+          .features = {.maths_library = true,
+                       .fused_multiply_add = true,
+                       .rounding = true,
+                       .f16_conversions = true,
+                       .integer_division = true},
+          .identity = identity};
+}
 
 /// Differs between programs, so that profilers tell their kernels apart.
 std::string kernel_name(const ir::Program& program);

@@ -5,7 +5,9 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <span>
+#include <string>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -48,6 +50,8 @@ class WEFT_API Function {
   void call(std::span<const Argument> arguments, std::span<Tensor> results) const;
   void call_into(std::span<const Argument> arguments, std::span<const Tensor> destinations) const;
   void compile(std::span<const Argument> arguments) const;
+  /// The source in `language`, or without one the explanation.
+  std::string describe(std::span<const Argument> arguments, std::optional<Language> language) const;
 
  private:
   std::uint64_t identity_;
@@ -99,6 +103,16 @@ class Jit final : private detail::Function {
     compile(pack(arguments...));
   }
 
+  /// What `weft::explain` and `weft::source` say of a call with these arguments.
+  template <class... Arguments>
+  std::string explain(const Arguments&... arguments) const {
+    return describe(pack(arguments...), {});
+  }
+  template <class... Arguments>
+  std::string source(Language language, const Arguments&... arguments) const {
+    return describe(pack(arguments...), language);
+  }
+
  private:
   using Argument = detail::Argument;
 
@@ -111,7 +125,8 @@ class Jit final : private detail::Function {
     } else if constexpr (std::same_as<Given, Tensor>) {
       return {Argument::Kind::tensor, &given, 0};
     } else {
-      static_assert(std::convertible_to<Given, Scalar>, "into and prepare take tensors and numbers, not formulas");
+      static_assert(std::convertible_to<Given, Scalar>,
+                    "into, prepare, explain and source take tensors and numbers, not formulas");
       return {Argument::Kind::scalar, nullptr, given};
     }
   }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <limits>
 
+#include "backends/cuda/emit.hpp"
 #include "programs.hpp"
 
 using namespace test;
@@ -26,7 +27,7 @@ void check_constants(const std::vector<T>& values) {
   run(program, {result.argument()});
   CHECK(result.values() == expected);
 
-  const std::string ptx = compile_for_hopper(gpu().source(program)).ptx;
+  const std::string ptx = compile_for_hopper(weft::backends::cuda::emit(program)).ptx;
   for (const Word bits : expected) {
     const int as_integer = occurrences(ptx, fmt::format(" {};", static_cast<std::make_signed_t<Word>>(bits)));
     const int as_real = occurrences(ptx, fmt::format("{:0{}X};", bits, 2 * sizeof bits));
@@ -117,7 +118,7 @@ TEST_CASE("aligned vectors move in the widest accesses there are") {
                           {bool_, 16, 1}}) {
     INFO(each.lanes, " lanes of ", std::string(to_string(each.dtype)));
     const Program program = masked_copy(each.dtype, each.lanes);
-    const std::string ptx = compile_for_hopper(gpu().source(program)).ptx;
+    const std::string ptx = compile_for_hopper(weft::backends::cuda::emit(program)).ptx;
     CHECK(occurrences(ptx, "ld.global") == each.accesses);
     CHECK(occurrences(ptx, "st.global") == each.accesses);
 

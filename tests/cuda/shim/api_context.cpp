@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <string_view>
 
@@ -54,6 +55,10 @@ CUresult cuDeviceGetCount(int* count) {
 
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
   return call([&] { *device = static_cast<CUdevice>(&gpu(ordinal) - machine().gpus.data()); });
+}
+
+CUresult cuDeviceGetName(char* name, int len, CUdevice dev) {
+  return call([&] { std::snprintf(name, len, "Host shim %d", gpu(dev).architecture); });
 }
 
 CUresult cuDeviceGetAttribute(int* pi, CUdevice_attribute attrib, CUdevice dev) {
@@ -155,7 +160,7 @@ CUresult cuGetProcAddress(const char* symbol, void** pfn, int cudaVersion, cuuin
       ROW(cuMemGetInfo, 3020),               ROW(cuMemPoolCreate, 11020),       ROW(cuMemPoolDestroy, 11020),
       ROW(cuMemPoolSetAttribute, 11020),     ROW(cuMemPoolTrimTo, 11020),       ROW(cuMemAllocFromPoolAsync, 11020),
       ROW(cuMemFreeAsync, 11020),            ROW(cuMemcpyHtoDAsync, 3020),      ROW(cuMemcpyDtoHAsync, 3020),
-      ROW(cuMemcpyDtoDAsync, 3020),          ROW(cuMemcpyPeerAsync, 4000)};
+      ROW(cuMemcpyDtoDAsync, 3020),          ROW(cuMemcpyPeerAsync, 4000),      ROW(cuDeviceGetName, 2000)};
   // clang-format on
 #undef ROW
   const auto* row = std::ranges::find(rows, symbol, &Row::name);
