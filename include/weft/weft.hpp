@@ -8,6 +8,7 @@
 #include <weft/eval.hpp>
 #include <weft/expr.hpp>
 #include <weft/factories.hpp>
+#include <weft/files.hpp>
 #include <weft/formula.hpp>
 #include <weft/functions.hpp>
 #include <weft/index.hpp>
@@ -15,6 +16,7 @@
 #include <weft/inspect.hpp>
 #include <weft/jit.hpp>
 #include <weft/matmul.hpp>
+#include <weft/pictures.hpp>
 #include <weft/print.hpp>
 #include <weft/random.hpp>
 #include <weft/reduce.hpp>
