@@ -12,6 +12,7 @@ weft_layer(weft_backends USES weft_ir OpenMP::OpenMP_CXX ${BLAS_LIBRARIES} ${WEF
   cpu/loader.cpp
   cpu/maths_library.cpp
   cpu/pool.cpp
+  cpu/quota.cpp
   cpu/routines.cpp
   cpu/sort.cpp
   cpu/threads.cpp

@@ -14,7 +14,9 @@ set(oracle_files arrays.cpp numbers.cpp unary.cpp binary.cpp rearranging.cpp sum
 list(TRANSFORM oracle_files PREPEND oracle/)
 set(trial_files oracle/trial.cpp oracle/trial_steps.cpp oracle/trial_moves.cpp)
 add_executable(weft_tests main.cpp support.cpp ${oracle_files} ${trial_files} ${test_files})
-target_include_directories(weft_tests PRIVATE .)
+# The library does not export this part, which needs nothing else of it.
+target_sources(weft_tests PRIVATE ${PROJECT_SOURCE_DIR}/backends/cpu/quota.cpp)
+target_include_directories(weft_tests PRIVATE . ${PROJECT_SOURCE_DIR})
 target_link_libraries(weft_tests PRIVATE weft weft_ulp weft_test_options Threads::Threads)
 # These loop over millions of elements.
 set_source_files_properties(support.cpp ${oracle_files} PROPERTIES COMPILE_OPTIONS -O1)

@@ -132,7 +132,8 @@ TEST_CASE("settings come from setters, else from the environment") {
   CHECK(run_probe("settings", "-u WEFT_CACHE_DIR XDG_CACHE_HOME=/xdg HOME=/home").ends_with(", /xdg/weft"));
   CHECK(run_probe("settings", "-u WEFT_CACHE_DIR -u XDG_CACHE_HOME HOME=/home").ends_with(", /home/.cache/weft"));
   CHECK(run_probe("settings", "WEFT_THREADS=many") == "WEFT_THREADS: \"many\" is not a number from 1 to 1024");
-  CHECK(run_probe("settings", "WEFT_ISA=mmx") == "WEFT_ISA: \"mmx\" is not native, sse2, sse4, avx, avx2 or avx512");
+  CHECK(run_probe("settings", "WEFT_ISA=mmx") ==
+        "WEFT_ISA: \"mmx\" is not native, sse2, sse4, avx, avx2, avx512 or neon");
 }
 
 }  // namespace

@@ -38,9 +38,10 @@ constexpr std::array<IsaInfo, backends::cpu::isa_count> isa_table{{
     {"avx", "sandybridge", {"avx"}, 32, "avx", {.rounding = true}},
     {"avx2", "x86-64-v3", {"avx2", "fma", "bmi2", "f16c"}, 32, "avx2", modern},
     {"avx512", "x86-64-v4", {"avx512vl", "avx512bw", "avx512dq"}, 64, "avx512f", modern},
+    {"neon", "generic", {"neon"}, 16, "advsimd", modern},
 }};
 
-constexpr IsaInfo neon{"neon", "generic", {}, 16, "advsimd", modern};
+constexpr const IsaInfo& neon = isa_table.back();
 
 const IsaInfo& info(Isa isa) { return isa_table[static_cast<std::size_t>(isa)]; }
 
@@ -62,7 +63,7 @@ Isa from_environment() {
   const char* name = std::getenv("WEFT_ISA");
   if (name == nullptr || *name == '\0') return Isa::native;
   const auto* found = std::ranges::find(isa_table, name, &IsaInfo::name);
-  if (found == isa_table.end()) fail("WEFT_ISA: \"{}\" is not native, sse2, sse4, avx, avx2 or avx512", name);
+  if (found == isa_table.end()) fail("WEFT_ISA: \"{}\" is not native, sse2, sse4, avx, avx2, avx512 or neon", name);
   return checked(static_cast<Isa>(found - isa_table.begin()), "WEFT_ISA");
 }
 

@@ -11,7 +11,7 @@
 
 namespace weft::backends::cpu {
 
-inline constexpr std::size_t isa_count = static_cast<std::size_t>(Isa::avx512) + 1;
+inline constexpr std::size_t isa_count = static_cast<std::size_t>(Isa::neon) + 1;
 
 struct Machine {
   std::string triple;

@@ -3,10 +3,12 @@
 
 #include <omp.h>
 
+#include <algorithm>
 #include <atomic>
 #include <charconv>
 #include <cstdlib>
 
+#include "backends/cpu/quota.hpp"
 #include "ir/fail.hpp"
 
 namespace weft {
@@ -18,7 +20,9 @@ std::atomic<int> selected = 0;
 
 int from_environment() {
   const char* setting = std::getenv("WEFT_THREADS");
-  if (setting == nullptr || *setting == '\0') return std::min(omp_get_num_procs(), max_threads);
+  if (setting == nullptr || *setting == '\0') {
+    return std::min({omp_get_num_procs(), backends::cpu::cores_in_quota().value_or(max_threads), max_threads});
+  }
   const std::string_view text = setting;
   int count = 0;
   if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count < 1 || count > max_threads) {

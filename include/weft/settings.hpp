@@ -8,11 +8,12 @@
 
 namespace weft {
 
-/// CPU threads for one kernel (`WEFT_THREADS`); by default, what the affinity mask allows. Results do not depend on it.
+/// CPU threads for one kernel (`WEFT_THREADS`); by default, what the affinity mask and the cgroup allow. Results do
+/// not depend on it.
 WEFT_API void set_threads(int count);
 WEFT_API int threads();
 
-enum class Isa : std::uint8_t { native, sse2, sse4, avx, avx2, avx512 };
+enum class Isa : std::uint8_t { native, sse2, sse4, avx, avx2, avx512, neon };
 
 /// The instruction set of CPU kernels (`WEFT_ISA`). Throws if this CPU lacks it.
 WEFT_API void set_isa(Isa isa);
