@@ -16,8 +16,8 @@ import subprocess
 
 BATCH_SECONDS = 0.02
 
-# NumPy has no bf16, so the files hold its bits in records of this dtype.
-BF16 = [("bf16", "=i2")]
+# NumPy has no bf16, so the files hold its raw bytes.
+BF16 = "V2"
 
 
 class Contender:

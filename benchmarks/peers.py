@@ -116,7 +116,7 @@ class Torch(Peer):
 
     def from_numpy(self, array):
         if array.dtype == BF16:
-            return self.from_numpy(array["bf16"]).view(self.torch.bfloat16)
+            return self.from_numpy(array.view(np.int16)).view(self.torch.bfloat16)
         return self.torch.tensor(array, device=self.device)
 
     def to_numpy(self, result):

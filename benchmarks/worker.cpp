@@ -3,7 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
 #include <iostream>
 #include <stdexcept>
 #include <string>
@@ -14,26 +13,8 @@
 namespace bench {
 namespace {
 
-/// NumPy has no bf16, so its bits go in a record, which contender.py names.
-std::string type_code(weft::DType dtype) {
-  if (dtype == weft::bf16) return "[('bf16', '=i2')]";
-  // The first letter of each of weft's other names is NumPy's for that kind.
-  return fmt::format("'={}{}'", to_string(dtype).front(), size_of(dtype));
-}
-
-void write_npy(const std::string& path, const weft::Tensor& tensor) {
-  const std::string header = fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': {}}}\n",
-                                         type_code(tensor.dtype()), to_string(tensor.shape()));
-  std::vector<char> bytes(tensor.size() * size_of(tensor.dtype()));
-  weft::borrow(static_cast<void*>(bytes.data()), tensor.shape(), tensor.dtype()).assign(tensor.to(weft::cpu()));
-  std::ofstream file(path, std::ios::binary);
-  file << "\x93NUMPY\x01" << '\0' << static_cast<char>(header.size()) << '\0' << header;
-  file.write(bytes.data(), std::ssize(bytes));
-  if (!file.flush()) throw std::runtime_error(fmt::format("cannot write {}", path));
-}
-
 std::size_t save(std::string_view stem, const Tensors& tensors) {
-  for (std::size_t i = 0; i < tensors.size(); ++i) write_npy(fmt::format("{}{}.npy", stem, i), tensors[i]);
+  for (std::size_t i = 0; i < tensors.size(); ++i) weft::save(fmt::format("{}{}.npy", stem, i), tensors[i]);
   return tensors.size();
 }
 

@@ -6,6 +6,11 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_path(WEFT_XXHASH_INCLUDE xxhash.h REQUIRED)
 find_path(WEFT_SLEEF_INCLUDE sleef.h REQUIRED)
 find_library(WEFT_SLEEF_LIBRARY sleef REQUIRED)
+find_package(PNG REQUIRED)
+find_path(WEFT_FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
+# Debian 12 has a package file for libzip that fails without its command-line tools.
+find_path(WEFT_ZIP_INCLUDE zip.h REQUIRED)
+find_library(WEFT_ZIP_LIBRARY zip REQUIRED)
 
 # LLVM's package accepts only its own major version, so each supported one is tried in turn.
 foreach(major 19 20 21 22)

@@ -35,3 +35,4 @@ weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   term.cpp
   views.cpp
 )
+add_subdirectory(files)

@@ -17,7 +17,8 @@ add_executable(weft_tests main.cpp support.cpp ${oracle_files} ${trial_files} ${
 # The library does not export this part, which needs nothing else of it.
 target_sources(weft_tests PRIVATE ${PROJECT_SOURCE_DIR}/backends/cpu/quota.cpp)
 target_include_directories(weft_tests PRIVATE . ${PROJECT_SOURCE_DIR})
-target_link_libraries(weft_tests PRIVATE weft weft_ulp weft_test_options Threads::Threads)
+target_link_libraries(weft_tests PRIVATE weft weft_ulp weft_test_options Threads::Threads PNG::PNG)
+set_source_files_properties(npy_test.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 # These loop over millions of elements.
 set_source_files_properties(support.cpp ${oracle_files} PROPERTIES COMPILE_OPTIONS -O1)
 

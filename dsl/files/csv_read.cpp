@@ -1,0 +1,270 @@
+// Reads the rows of a CSV file into a matrix, in one pass over its text.
+#include <iconv.h>
+
+#include <cmath>
+#include <limits>
+
+#include <weft/factories.hpp>
+
+#include "dsl/files/csv.hpp"
+#include "dsl/files/csv_cell.hpp"
+#include "dsl/files/csv_layout.hpp"
+
+namespace weft::files {
+namespace {
+
+using Fault = Table::Contents::Fault;
+
+constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+
+/// A file as UTF-8, without its byte-order mark, and ending in LF. It is read and not mapped, since a mapping would
+/// crash the host if another program shortened the file.
+class Text {
+ public:
+  Text(InputFile& file, const LoadOptions& options) {
+    check_size("the text", static_cast<double>(file.remaining()), options);
+    allocate(file.remaining());
+    file.read(std::as_writable_bytes(letters_));
+    if (view().starts_with("\xff\xfe") || view().starts_with("\xfe\xff")) convert_from_utf16();
+    if (view().starts_with("\xef\xbb\xbf")) letters_ = letters_.subspan(3);
+    letters_ = {letters_.data(), letters_.size() + 1};
+    letters_.back() = '\n';
+    if (view().substr(0, view().find_first_of("\r\n")).find('\0') != std::string_view::npos) {
+      fail("this is neither a NumPy file nor text: its first line holds a NUL byte");
+    }
+  }
+
+  std::string_view view() const { return {letters_.data(), letters_.size()}; }
+
+ private:
+  /// With room for the LF. A tensor's memory comes in huge pages, which fill much faster.
+  void allocate(std::size_t size) {
+    storage_ = empty({size + 1}, u8);
+    letters_ = {reinterpret_cast<char*>(bytes_of(storage_).data()), size};
+  }
+
+  void convert_from_utf16() {
+    const Tensor original = storage_;
+    char* from = letters_.data();
+    std::size_t from_left = letters_.size();
+    allocate(from_left / 2 * 3);
+    char* to = letters_.data();
+    std::size_t to_left = letters_.size();
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if (reinterpret_cast<std::intptr_t>(converter) == -1) fail("this system cannot read UTF-16; save it as UTF-8");
+    iconv(converter, &from, &from_left, &to, &to_left);
+    iconv_close(converter);
+    if (from_left != 0) fail("the text starts as UTF-16, but is truncated or damaged");
+    letters_ = {letters_.data(), to};
+  }
+
+  Tensor storage_;
+  std::span<char> letters_;
+};
+
+/// With one to spare for a row that proves blank or short. A whole row has a delimiter or a line end for each column,
+/// so no shape of file can ask for more than about 16 times its own size.
+std::size_t most_rows(std::string_view text, std::size_t width) {
+  constexpr std::size_t block = 128;  // a fixed count, which the compiler turns into vectors
+  const auto ends_line = [&](std::size_t i) { return (text[i] == '\n') | ((text[i] == '\r') & (text[i + 1] != '\n')); };
+  std::size_t lines = 1, at = 0;
+  for (; at + block < text.size(); at += block) {
+    std::uint8_t count = 0;
+    for (std::size_t i = 0; i < block; ++i) count += ends_line(at + i);
+    lines += count;
+  }
+  for (; at + 1 < text.size(); ++at) lines += ends_line(at);
+  return std::min(lines, text.size() / width) + 1;
+}
+
+class BodyReader {
+ public:
+  BodyReader(const Layout& layout, double* cells) : layout_(layout), cells_(cells), decimal_(layout.decimal) {}
+
+  /// Gives the number of rows.
+  std::size_t read() {
+    rows_ = 0;
+    faults_ = std::vector<std::unique_ptr<Fault>>(layout_.width);
+    Scanner scanner = layout_.body;
+    std::string_view last_row;
+    std::int64_t last_line = 0;
+    while (scanner.start_row()) {
+      const std::string_view row = scanner.rest();
+      const std::int64_t line = scanner.line();
+      if (!read_row(scanner)) continue;
+      ++rows_;
+      last_row = row;
+      last_line = line;
+      // At most once: a cell has shown what the ambiguous ones above it mean.
+      if (decimal_ && std::exchange(met_ambiguity_, false)) return read();
+    }
+    if (rows_ > 2 && is_total(Scanner(last_row, scanner.delimiter()))) {
+      for (auto& fault : faults_) {
+        if (fault && fault->line >= last_line) fault.reset();
+      }
+      --rows_;
+    }
+    return rows_;
+  }
+
+  std::vector<std::unique_ptr<Fault>> take_faults() { return std::move(faults_); }
+
+ private:
+  /// False if it is blank.
+  bool read_row(Scanner& scanner) {
+    const std::size_t width = layout_.width;
+    const std::int64_t first_line = scanner.line();
+    double* row = cells_ + rows_ * width;
+    std::size_t fields = 0, reach = 0;
+    for (; scanner.in_row(); ++fields) {
+      if (fields < width && read_plain_number(scanner, row[fields])) {
+        reach = fields + 1;
+        continue;
+      }
+      const std::int64_t line = scanner.line();
+      const Field field = scanner.next_field();
+      if (field.quotes == Field::Quotes::unclosed) {
+        fail("line {}, column {}: a quote is not closed: {}", line, fields + 1, quote(field.text));
+      }
+      // A table of one column has only "" to tell a blank cell from a blank line.
+      if (!field.text.empty() || (width == 1 && fields == 0 && field.quotes == Field::Quotes::closed))
+        reach = fields + 1;
+      if (fields < width) row[fields] = read_cell(field.text, line, faults_[fields]);
+    }
+    if (reach != 0 && (fields < width || reach > width)) refuse_row(first_line, fields < width ? fields : reach);
+    return reach != 0;
+  }
+
+  /// The way that nearly all cells go: a number straight from the text, with no search for the end of its field.
+  bool read_plain_number(Scanner& scanner, double& value) const {
+    constexpr int exact_digits = 15;
+    const char* start = scanner.field_start();
+    const char* digits = start + (*start == '-');
+    const char* stop = digits;
+    std::uint64_t whole = 0;
+    for (; *stop >= '0' && *stop <= '9'; ++stop) whole = 10 * whole + (*stop - '0');
+    if (stop == digits) return false;
+    if (stop - digits <= exact_digits && scanner.finish_field_at(stop)) {
+      const auto magnitude = static_cast<double>(static_cast<std::int64_t>(whole));
+      value = digits == start ? magnitude : -magnitude;
+      return true;
+    }
+    if (!decimal_ || decimal_ == scanner.delimiter()) return false;
+    return scanner.finish_field_at(parse_number(start, start + scanner.rest().size(), *decimal_, value));
+  }
+
+  double read_cell(std::string_view text, std::int64_t line, std::unique_ptr<Fault>& fault) {
+    if (fault && fault->cause != Fault::Cause::unknown_mark) return nan;
+    if (const auto number = decimal_ ? read_number(text, *decimal_) : std::nullopt) return *number;
+    if (const auto symbol = read_symbol(text)) return *symbol;
+
+    const Readings readings(text);
+    auto cause = readings.is_number() ? Fault::Cause::other_mark : Fault::Cause::text;
+    if (!decimal_ && readings.is_number()) {
+      // Semicolons are the custom where 1.234 is a thousand and more. Elsewhere a point is taken at its word.
+      const bool trusted = text.find('.') != std::string_view::npos && layout_.body.delimiter() != ';';
+      decimal_ = readings.is_ambiguous() && trusted && !met_ambiguity_ ? '.' : readings.mark();
+      if (decimal_ || !readings.is_ambiguous()) return *(decimal_ == ',' ? readings.comma : readings.point);
+      cause = Fault::Cause::unknown_mark;
+      met_ambiguity_ = true;
+    }
+    if (!fault) fault = std::make_unique<Fault>(Fault{line, quote(text), cause, rows_ == 0});
+    return nan;
+  }
+
+  [[noreturn]] void refuse_row(std::int64_t line, std::size_t fields) const {
+    const bool split_number = fields > layout_.width && layout_.body.delimiter() == ',';
+    fail("line {} has {} field{}, but the {} has {}; {}", line, fields, fields == 1 ? "" : "s",
+         layout_.names.empty() ? "first row" : "header", layout_.width,
+         split_number ? "a cell with a comma in it needs quotes, or another delimiter"
+                      : "if it is no part of the table, put it in skip_lines");
+  }
+
+  /// Whether the last row both says that it is a total, and is one.
+  bool is_total(Scanner scanner) const {
+    std::string label;
+    for (scanner.start_row(); scanner.in_row() && label.empty();) label = lower_case(scanner.next_field().text);
+    const auto starts_label = [&](std::string_view word) { return label.starts_with(word); };
+    if (std::ranges::none_of(std::array{"total", "grand total", "sum", "gesamt"}, starts_label)) return false;
+
+    const std::size_t width = layout_.width;
+    const double* last = cells_ + (rows_ - 1) * width;
+    std::vector<double> sums(width);
+    for (const double* row = cells_; row != last; row += width) {
+      for (std::size_t i = 0; i < width; ++i) sums[i] += std::isnan(row[i]) ? 0 : row[i];
+    }
+    // Spreadsheets round what they show, so the sum of the cells can miss their total by a little.
+    std::size_t numbers = 0, totals = 0;
+    for (std::size_t i = 0; i < width; ++i) {
+      numbers += std::isfinite(last[i]) && last[i] != 0;
+      totals += std::abs(sums[i] - last[i]) < 1e-3 * std::abs(last[i]);
+    }
+    return totals > 0 && 2 * totals >= numbers;
+  }
+
+  const Layout& layout_;
+  double* cells_;
+  std::optional<char> decimal_;
+  bool met_ambiguity_ = false;
+  std::size_t rows_ = 0;
+  std::vector<std::unique_ptr<Fault>> faults_;
+};
+
+/// Drops the columns at the right that have neither a name nor anything in them, which a delimiter at the end of each
+/// line makes. Gives the width that is left.
+std::size_t drop_padding(const Layout& layout, double* cells, std::size_t rows) {
+  const std::size_t width = layout.width;
+  std::size_t kept = std::max<std::size_t>(layout.names.size(), 1);
+  while (kept > 1 && layout.names[kept - 1].empty()) --kept;
+  // NaN stands for text and for "nan" as well, so only the text can show that a column is blank.
+  for (Scanner scanner = layout.body; kept < width && scanner.start_row();) {
+    for (std::size_t field = 1; scanner.in_row(); ++field) {
+      if (!scanner.next_field().text.empty()) kept = std::max(kept, field);
+    }
+  }
+  for (std::size_t row = 1; row < rows && kept < width; ++row)
+    std::copy_n(cells + row * width, kept, cells + row * kept);
+  return kept;
+}
+
+/// Excel takes the delimiter from a first line such as `sep=;`.
+LoadOptions with_declared_delimiter(std::string_view text, LoadOptions options) {
+  if (text.size() > 5 && text.starts_with("sep=") && (text[5] == '\r' || text[5] == '\n')) {
+    options.delimiter = options.delimiter.value_or(text[4]);
+    options.skip_lines.push_back(1);
+  }
+  std::ranges::sort(options.skip_lines);
+  return options;
+}
+
+}  // namespace
+
+void check_marks(std::optional<char> delimiter, std::optional<char> decimal) {
+  if (delimiter && std::string_view(",;\t |:~^").find(*delimiter) == std::string_view::npos) {
+    fail("the delimiter is a tab, a space or one of , ; | : ~ ^ and not {}", quote({&*delimiter, 1}));
+  }
+  if (decimal && decimal != '.' && decimal != ',') {
+    fail("the decimal mark is a point or a comma, and not {}", quote({&*decimal, 1}));
+  }
+}
+
+Table read_csv(InputFile& file, const std::string& path, const LoadOptions& given) {
+  const Text text(file, given);
+  const LoadOptions options = with_declared_delimiter(text.view(), given);
+  check_marks(options.delimiter, options.decimal);
+  Layout layout = find_layout(text.view(), options);
+
+  const std::size_t capacity = most_rows(layout.body.rest(), layout.width) * layout.width;
+  check_size("the matrix", static_cast<double>(capacity * sizeof(double)), options);
+  const Tensor cells = empty({capacity}, f64);
+  BodyReader reader(layout, cells.data<double>());
+  const std::size_t rows = reader.read();
+  const std::size_t width = drop_padding(layout, cells.data<double>(), rows);
+
+  if (!layout.names.empty()) layout.names.resize(width);
+  const Tensor matrix = cells(slice(0, rows * width)).reshape({rows, width}).to(options.device);
+  return Table(
+      std::make_shared<Table::Contents>(Table::Contents{path, matrix, std::move(layout.names), reader.take_faults()}));
+}
+
+}  // namespace weft::files
