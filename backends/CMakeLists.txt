@@ -4,9 +4,11 @@ weft_layer(weft_backends USES weft_ir OpenMP::OpenMP_CXX ${BLAS_LIBRARIES} ${WEF
   system.cpp
   cpu/allocator.cpp
   cpu/backend.cpp
+  cpu/blas.cpp
   cpu/compile.cpp
   cpu/emit.cpp
   cpu/emit_call.cpp
+  cpu/executable.cpp
   cpu/gemm.cpp
   cpu/isa.cpp
   cpu/loader.cpp

@@ -1,7 +1,6 @@
 // The device interface: all that the compiler and the DSL know about a CPU or a GPU.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -13,6 +12,7 @@
 #include <weft/device.hpp>
 #include <weft/inspect.hpp>
 
+#include "backends/gemm.hpp"
 #include "ir/fail.hpp"
 #include "ir/features.hpp"
 #include "ir/graph.hpp"
@@ -28,6 +28,9 @@ struct Target {
   /// Pointers that are multiples of this get better kernels. `Backend::allocate` gives at least this alignment.
   int alignment = 64;
   ir::Features features{};
+  /// Whether its library multiplies matrices of these as they are.
+  bool f16_products = false;
+  bool bf16_products = false;
   /// Covers the processor's features, the compiler's version and its options: all that a binary depends on besides
   /// its program and weft's own code.
   ir::Hash identity;
@@ -49,23 +52,6 @@ class Executable {
   virtual void launch(const Grid& grid, std::span<const ir::Bits> arguments, Stream stream) const = 0;
 };
 
-/// A matrix whose rows, or whose columns if it is transposed, are contiguous and `leading` elements apart.
-struct MatrixLayout {
-  bool transposed = false;
-  std::int64_t leading = 0;
-  /// Whether its address is a multiple of `Target::alignment`.
-  bool aligned = false;
-};
-
-/// C = A B, for A of m by k and B of k by n. No extent is 0, C is not transposed, and all sizes fit in 32 bits.
-struct Gemm {
-  DType dtype = f32;
-  std::int64_t m = 0;
-  std::int64_t n = 0;
-  std::int64_t k = 0;
-  MatrixLayout a, b, c;
-};
-
 /// A library call other than a product. Its operands and its result are row-major, and none is empty.
 struct Routine {
   ir::Node node;
@@ -76,15 +62,9 @@ struct Routine {
 class Call {
  public:
   virtual ~Call() = default;
-  /// Takes the addresses of the operands, and then of the result.
-  virtual void run(std::span<const ir::Bits> buffers, Stream stream) const = 0;
+  /// A routine takes the addresses of its operands, and then of its result. `Gemm` says what a product takes.
+  virtual void run(std::span<const ir::Bits> arguments, Stream stream) const = 0;
 };
-
-/// A, B and C.
-inline std::array<std::byte*, 3> matrices_in(std::span<const ir::Bits> buffers) {
-  return {reinterpret_cast<std::byte*>(buffers[0]), reinterpret_cast<std::byte*>(buffers[1]),
-          reinterpret_cast<std::byte*>(buffers[2])};
-}
 
 /// What a kernel leaves when it meets a bad index. The extent is 0 until one does.
 struct IndexFault {
@@ -115,7 +95,8 @@ class Backend {
   virtual Binary compile(const ir::Program& program) const = 0;
   /// Runs no compiler. `binary` came from `compile(program)`, perhaps in another process.
   virtual std::unique_ptr<Executable> load(const ir::Program& program, std::span<const std::byte> binary) = 0;
-  virtual std::unique_ptr<Call> prepare(const Gemm& gemm) = 0;
+  /// Null if the library has no algorithm for it.
+  virtual std::unique_ptr<Call> prepare(const Gemm& gemm, std::optional<Epilogue> epilogue) = 0;
   virtual std::unique_ptr<Call> prepare(const Routine& routine) = 0;
 
   /// On the device, for the launch that this thread is about to make.

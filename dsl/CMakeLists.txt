@@ -9,7 +9,10 @@ weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   complex_logarithmic.cpp
   complex_maths.cpp
   composites.cpp
+  contraction.cpp
+  contraction_order.cpp
   digits.cpp
+  einsum.cpp
   elementwise.cpp
   eval.cpp
   expr.cpp
@@ -18,6 +21,7 @@ weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   gather.cpp
   indexing.cpp
   inspect.cpp
+  interleaved.cpp
   jit.cpp
   joins.cpp
   matmul.cpp
@@ -31,6 +35,9 @@ weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   reductions.cpp
   scans.cpp
   sorting.cpp
+  sparse.cpp
+  sparse_pattern.cpp
+  sparse_product.cpp
   tensor.cpp
   term.cpp
   views.cpp

@@ -28,13 +28,6 @@ Expr checked(Operation operation, const Expr& indices, std::int64_t extent) {
   return result;
 }
 
-/// `x` with axes of extent 1 added before and after.
-Expr with_axes_around(const Expr& x, std::size_t before, std::size_t after) {
-  std::vector<Index> subscripts(before + 1 + after, newaxis);
-  subscripts[before] = ellipsis;
-  return x.index(subscripts);
-}
-
 /// With the updates in the order of their indices, each element looks for the last one of its own. For a sum, that one
 /// first gathers in those before it, in steps that double.
 Expr scatter_by_sorting(NodeKind kind, const Expr& x, const Expr& indices, const Expr& values) {

@@ -16,7 +16,8 @@ constexpr Operation operation = "jit";
 
 /// What is left of a trace once it is planned. It holds no tensors.
 struct Trace {
-  /// A slot takes an argument, converted to `dtype` if it is a number, or else a number from the function's body.
+  /// A slot takes an argument, converted to `dtype` if it is a number, or else a number or an address that never
+  /// changes.
   struct Source {
     std::optional<Parameter> parameter;
     DType dtype;
@@ -61,9 +62,10 @@ ir::Hash signature(const Function& function, Arguments arguments, Destinations d
   const auto add_layout = [&](const Array& array) {
     hasher.add(array.dtype, array.is_aligned_for(target), array.shape, array.strides);
   };
-  for (const auto& [kind, tensor, value] : arguments) {
+  for (const auto& [kind, tensor, value, sparse] : arguments) {
     hasher.add(kind);
     switch (kind) {
+      case Argument::Kind::sparse: hasher.add(SparseAccess::identity(*sparse)); [[fallthrough]];
       case Argument::Kind::tensor: add_layout(array_of(*tensor)); break;
       case Argument::Kind::scalar: hasher.add(value.dtype()); break;
       case Argument::Kind::constant: hasher.add(value.integer()); break;
@@ -86,10 +88,9 @@ ir::Hash signature(const Function& function, Arguments arguments, Destinations d
 
 std::vector<Expr> stand_ins(Arguments arguments, const Tracing& tracing) {
   std::vector<Expr> operands;
-  for (const auto& [kind, tensor, value] : arguments) {
+  for (const auto& [kind, tensor, value, sparse] : arguments) {
     const Parameter parameter{tracing.identity(), operands.size()};
-    operands.push_back(kind == Argument::Kind::tensor ? input(Access::array(*tensor), parameter)
-                                                      : scalar(value, parameter));
+    operands.push_back(tensor != nullptr ? input(Access::array(*tensor), parameter) : scalar(value, parameter));
   }
   return operands;
 }
@@ -108,7 +109,9 @@ std::shared_ptr<Trace> make_trace(const Function& function, Arguments arguments,
     trace->results.push_back({results[i].dtype(), results[i].shape()});
   }
   for (const Term* source : recording.sources()) {
-    trace->sources.push_back({source->parameter, source->dtype, source->immediate});
+    const bool is_pattern = source->parameter && source->parameter->is_pattern;
+    trace->sources.push_back(is_pattern ? Trace::Source{{}, source->dtype, source->reading().array().address()}
+                                        : Trace::Source{source->parameter, source->dtype, source->immediate});
   }
   trace->device = recording.device();
   trace->backend = &backends::backend_for(trace->device);

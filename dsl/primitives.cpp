@@ -25,11 +25,6 @@ std::uint64_t mask_of(Operation operation, const Axes& axes, const Shape& shape)
   return axes.list ? check_axes(operation, *axes.list, shape) : (std::uint64_t{1} << shape.size()) - 1;
 }
 
-Shape with_extent(Shape shape, std::size_t axis, std::int64_t extent) {
-  shape[axis] = extent;
-  return shape;
-}
-
 Shape reduced(const Shape& shape, std::uint64_t axes, KeepDims keep) {
   Shape result;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -72,6 +67,12 @@ Expr stretch(const Expr& x, std::size_t axis, std::int64_t first, std::int64_t c
   through.steps[axis] = count > 1 ? 1 : 0;
   through.origin[axis] = first;
   return viewed(x, through);
+}
+
+Expr with_axes_around(const Expr& x, std::size_t before, std::size_t after) {
+  std::vector<Index> subscripts(before + 1 + after, newaxis);
+  subscripts[before] = ellipsis;
+  return x.index(subscripts);
 }
 
 Expr around(const Expr& x, std::size_t axis) {

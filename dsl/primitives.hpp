@@ -17,7 +17,7 @@ Draft node(Operation operation, ir::NodeKind kind, DType dtype, const Shape& sha
 std::uint64_t mask_of(Operation operation, const Axes& axes, const Shape& shape);
 inline bool has_axis(std::uint64_t mask, std::size_t axis) { return (mask >> axis & 1U) != 0; }
 
-Shape with_extent(Shape shape, std::size_t axis, std::int64_t extent);
+using ir::with_extent;
 /// What is left of `shape` after a reduction.
 Shape reduced(const Shape& shape, std::uint64_t axes, KeepDims keep);
 
@@ -41,6 +41,8 @@ Expr positions_along(const Shape& shape, std::size_t axis);
 /// `count` positions of `x` along `axis`, from `first` on.
 Expr stretch(const Expr& x, std::size_t axis, std::int64_t first, std::int64_t count);
 
+/// `x` with axes of extent 1 added before and after.
+Expr with_axes_around(const Expr& x, std::size_t before, std::size_t after);
 /// `x` as (outer, length, inner) around `axis`.
 Expr around(const Expr& x, std::size_t axis);
 /// `x` as (kept, reduced): the axes in a mask go last, and each group becomes one axis.

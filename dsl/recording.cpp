@@ -155,11 +155,15 @@ void Recording::add(const Expr& value, const ArrayRef& destination) {
     const NodeId entry = walk(term_of(formula));
     buffers_.results.push_back({std::move(formula), entry, std::move(array), number, part});
   };
-  if (ir::is_complex(converted.dtype())) {
+  if (!ir::is_complex(converted.dtype())) {
+    add_part(std::move(converted), destination, {});
+  } else if (const Term* whole = interleaved_source(term_of(converted));
+             whole != nullptr && whole->kind == NodeKind::matmul &&
+             (!destination || destination->shape.size() < max_rank)) {
+    add_part(share(*whole), destination ? interleaved(*part_of(*destination, 0)) : ArrayRef(), {});
+  } else {
     add_part(real(converted), destination ? part_of(*destination, 0) : ArrayRef(), 0);
     add_part(imag(converted), destination ? part_of(*destination, 1) : ArrayRef(), 1);
-  } else {
-    add_part(std::move(converted), destination, {});
   }
   buffers_.slots.resize(buffers_.sources.size() + count_);
 }
@@ -227,9 +231,10 @@ ir::Slot Recording::slot_for(const Term& leaf) {
   const auto next = static_cast<ir::Slot>(buffers_.sources.size());
   const ir::Bits value = leaf.kind == NodeKind::input ? leaf.reading().array().address() : leaf.immediate;
   if (leaf.parameter || leaf.kind == NodeKind::input) {
-    const std::uint64_t key = leaf.parameter ? (2 * leaf.parameter->position + leaf.parameter->part) << 8U |
-                                                   static_cast<std::uint8_t>(leaf.dtype)
-                                             : value;
+    const bool is_argument = leaf.parameter && !leaf.parameter->is_pattern;
+    const std::uint64_t key = is_argument ? (2 * leaf.parameter->position + leaf.parameter->part) << 8U |
+                                                static_cast<std::uint8_t>(leaf.dtype)
+                                          : value;
     ir::Slot& known = buffers_.slot_of_source[key];
     if (known != NumberTable::absent) return known;
     known = next;

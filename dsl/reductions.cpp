@@ -2,7 +2,7 @@
 #include <cmath>
 #include <limits>
 
-#include "dsl/primitives.hpp"
+#include "dsl/matmul.hpp"
 
 namespace weft {
 namespace {
@@ -152,8 +152,7 @@ Expr vecdot(const Expr& a, const Expr& b, int axis) {
   check_operands("vecdot", std::array{&term_of(left), &term_of(right)});
   const DType dtype = result_type(a.dtype(), b.dtype());
   const Expr products = conj(widened(astype(left, dtype))) * widened(astype(right, dtype));
-  return astype(reduce(dtype == bool_ ? Reducer::max : Reducer::sum, products, mask_of("vecdot", -1, products.shape())),
-                dtype);
+  return astype(add_up(products, mask_of("vecdot", -1, products.shape())), dtype);
 }
 
 }  // namespace weft

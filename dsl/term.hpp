@@ -22,6 +22,8 @@ struct Parameter {
   std::size_t position;
   /// 1 for the imaginary part of a complex argument.
   int part = 0;
+  /// For an array of a sparse argument's pattern. The trace serves that pattern alone, so it keeps the address.
+  bool is_pattern = false;
 };
 
 /// The first fields are those of `ir::Node`. An `iota` counts in row-major order along the axes in its `immediate`.

@@ -2,7 +2,6 @@
 #include "dsl/views.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include <weft/views.hpp>
 
@@ -72,12 +71,7 @@ View transposed(const Shape& shape) {
 }
 
 detail::ArrayRef through(const detail::Array& array, const View& view) {
-  Strides strides = view.steps;
-  for (std::size_t axis = 0; axis < strides.size(); ++axis) strides[axis] *= array.strides[view.axes[axis]];
-  if (view.diagonal >= 0) strides[strides.size() - 1] += view.steps[strides.size() - 1] * array.strides[view.diagonal];
-  const std::int64_t offset =
-      std::inner_product(view.origin.begin(), view.origin.end(), array.strides.begin(), std::int64_t{0});
-  return relaid(array, view.shape, strides, offset);
+  return relaid(array, view.shape, view.strides_in(array.strides), view.offset_in(array.strides));
 }
 
 /// `wanted`, with its -1 worked out.
@@ -96,25 +90,6 @@ Shape resolved(const Shape& shape, const Shape& wanted) {
     fail("reshape: the {} elements of shape {} do not fill shape {}", ir::size_of(shape), shape, wanted);
   }
   return result;
-}
-
-/// Each new axis takes its extent from a run of evenly spaced elements, which grows by whole old axes.
-std::optional<Strides> strides_for(const detail::Array& array, const Shape& shape) {
-  if (ir::size_of(shape) == 0) return ir::row_major_strides(shape);
-  Strides strides = shape;
-  std::int64_t run = 1;
-  std::int64_t spacing = 1;
-  for (std::size_t axis = shape.size(), old = array.shape.size(); axis-- > 0;) {
-    for (; run % shape[axis] != 0; run *= array.shape[old]) {
-      if (array.shape[--old] == 1) continue;
-      if (run == 1) spacing = array.strides[old];
-      if (array.strides[old] != spacing * run) return {};
-    }
-    strides[axis] = spacing;
-    spacing *= shape[axis];
-    run /= shape[axis];
-  }
-  return strides;
 }
 
 }  // namespace
@@ -147,7 +122,7 @@ Expr Expr::T() const { return detail::viewed(*this, transposed(shape())); }
 
 Tensor Tensor::reshape(const Shape& shape) const {
   const Shape to = resolved(this->shape(), shape);
-  const std::optional<Strides> strides = strides_for(*array_, to);
+  const std::optional<Strides> strides = ir::reshaped_strides(array_->shape, array_->strides, to);
   return strides ? Access::tensor(relaid(*array_, to, *strides)) : copy().reshape(to);
 }
 

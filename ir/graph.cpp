@@ -4,9 +4,8 @@
 namespace weft::ir {
 
 NodeId Graph::add(Node node) {
-  // With these two folded away, no loop of any kernel is empty.
-  const bool combines = node.kind == NodeKind::reduce || node.kind == NodeKind::matmul;
-  if (combines && size_of(nodes_[node.operand_ids[0]].shape) == 0) {
+  // With this folded away, no loop of any kernel is empty.
+  if (node.kind == NodeKind::reduce && size_of(nodes_[node.operand_ids[0]].shape) == 0) {
     const Bits value =
         node.combiner ? node.combiner->identities[node.member] : identity(node.reducer, node.member, node.dtype);
     node = {.kind = NodeKind::constant, .dtype = node.dtype, .immediate = value, .shape = node.shape};

@@ -34,6 +34,9 @@ enum class NodeKind : std::uint8_t {
   join,       ///< the operands, none of them empty, one after another along axis `immediate`
   /// Member `member` of `reducer` over the axes in the bit mask `immediate`. They stay with extent 1 if the rank does.
   reduce,
+  /// Sums of the third operand along axis `member`, each from a position in the first up to one in the second. They
+  /// have about `immediate` terms. Nothing reshapes, joins or reduces on the way from memory to a term.
+  segment_sum,
   /// The operand as an index into `immediate` elements. A negative one counts from the end; any other that is out of
   /// range is a fault, and gives 0.
   checked,
@@ -41,7 +44,9 @@ enum class NodeKind : std::uint8_t {
   gather,
 
   // Library calls. All but the first are only for the CPU, and work along axis 1 of three.
-  matmul,       ///< the product of two real matrices
+  /// The products of two batches of matrices, which broadcast, with `immediate` as its `Compute`. 16-bit operands give
+  /// `f32`. If `member` is 1 they are complex, and each has a last axis for the two parts.
+  matmul,
   scan,         ///< the running `reducer`
   sort,         ///< the unsigned operand in ascending order, from rank `immediate` on; the last extent is 1
   argsort,      ///< the positions of those elements, the earlier first among equals
@@ -50,6 +55,7 @@ enum class NodeKind : std::uint8_t {
   nonzero,      ///< the positions that are true, given the count before each block of `immediate`
 };
 
+constexpr bool is_reduction(NodeKind kind) { return kind == NodeKind::reduce || kind == NodeKind::segment_sum; }
 constexpr bool is_library_call(NodeKind kind) { return kind >= NodeKind::matmul; }
 
 inline constexpr std::size_t max_arity = 4;
@@ -73,6 +79,7 @@ struct Node {
   std::shared_ptr<const Combiner> combiner{};
 
   std::span<const NodeId> operands() const { return std::span(operand_ids).first(arity); }
+  bool is_complex_product() const { return kind == NodeKind::matmul && member == 1; }
   bool reduces(std::size_t axis) const { return (immediate >> axis & 1U) != 0; }
 };
 

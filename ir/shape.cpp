@@ -2,6 +2,7 @@
 #include "ir/shape.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "ir/fail.hpp"
 
@@ -39,6 +40,36 @@ bool is_row_major(const Shape& shape, const Strides& strides) {
     if (shape[axis] > 1 && strides[axis] != dense[axis]) return size_of(shape) == 0;
   }
   return true;
+}
+
+// Each new axis takes its extent from a run of evenly spaced elements, which grows by whole old axes.
+std::optional<Strides> reshaped_strides(const Shape& shape, const Strides& strides, const Shape& wanted) {
+  if (size_of(wanted) == 0) return row_major_strides(wanted);
+  Strides result = wanted;
+  std::int64_t run = 1;
+  std::int64_t spacing = 1;
+  for (std::size_t axis = wanted.size(), old = shape.size(); axis-- > 0;) {
+    for (; run % wanted[axis] != 0; run *= shape[old]) {
+      if (shape[--old] == 1) continue;
+      if (run == 1) spacing = strides[old];
+      if (strides[old] != spacing * run) return {};
+    }
+    result[axis] = spacing;
+    spacing *= wanted[axis];
+    run /= wanted[axis];
+  }
+  return result;
+}
+
+Strides View::strides_in(const Strides& source) const {
+  Strides strides = steps;
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) strides[axis] *= source[axes[axis]];
+  if (diagonal >= 0) strides[strides.size() - 1] += steps.back() * source[diagonal];
+  return strides;
+}
+
+std::int64_t View::offset_in(const Strides& source) const {
+  return std::inner_product(origin.begin(), origin.end(), source.begin(), std::int64_t{0});
 }
 
 std::optional<Shape> broadcast(const Shape& a, const Shape& b) {

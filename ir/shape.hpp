@@ -18,8 +18,16 @@ inline std::int64_t size_of(const Shape& shape) {
   return size;
 }
 
+inline Shape with_extent(Shape shape, std::size_t axis, std::int64_t extent) {
+  shape[axis] = extent;
+  return shape;
+}
+
 Strides row_major_strides(const Shape& shape);
 bool is_row_major(const Shape& shape, const Strides& strides);
+
+/// The strides that give the same elements the shape `wanted`, if there are any.
+std::optional<Strides> reshaped_strides(const Shape& shape, const Strides& strides, const Shape& wanted);
 
 /// The shape that both broadcast to, if there is one.
 std::optional<Shape> broadcast(const Shape& a, const Shape& b);
@@ -42,6 +50,12 @@ struct View {
     }
     return moves;
   }
+
+  friend bool operator==(const View&, const View&) = default;
+
+  // Of the view, given the strides of its source.
+  Strides strides_in(const Strides& source) const;
+  std::int64_t offset_in(const Strides& source) const;
 
   void add_axis(std::int64_t extent, std::size_t source_axis, std::int64_t step) {
     shape.push_back(extent);

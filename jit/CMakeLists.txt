@@ -16,17 +16,22 @@ weft_layer(weft_jit USES weft_ir SOURCES
   cursor.cpp
   cuts.cpp
   disk_cache.cpp
+  epilogues.cpp
   explain.cpp
+  folding.cpp
   fuse.cpp
+  homes.cpp
   indexing.cpp
   kernel.cpp
   kernel_cache.cpp
   locate.cpp
   lower.cpp
+  matrices.cpp
   nest.cpp
   partition.cpp
   pieces.cpp
   plan.cpp
+  products.cpp
   reductions.cpp
   requests.cpp
   review.cpp

@@ -24,7 +24,7 @@ double combination_cost(const KernelValue& reduction) {
     for (NodeId id = 0; id < graph.size(); ++id) cost += ir::info(graph[id].op).cost;
     return cost;
   }
-  if (reduction.arity > 1) return 5;
+  if (reduction.terms().size() > 1) return 5;
   return reduction.reducer == ir::Reducer::max || reduction.reducer == ir::Reducer::min ? 3 : 1;
 }
 

@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "backends/backend.hpp"
-#include "jit/kernel.hpp"
+#include "jit/folding.hpp"
+#include "jit/indexing.hpp"
 #include "jit/pieces.hpp"
 
 namespace weft::compiler {
@@ -58,13 +59,19 @@ struct Placement {
   std::optional<std::size_t> home;
   /// For a stored join.
   std::vector<Piece> pieces;
+  /// Set if a product's call gives it.
+  std::optional<Fold> fold;
 };
+
+/// Whether a GPU's library also does the arithmetic that follows a product.
+enum class Folding : bool { off, on };
 
 /// A graph, and the decisions about it so far.
 struct CutGraph {
-  CutGraph(const ir::Graph& nodes, const backends::Target& target);
+  CutGraph(const ir::Graph& nodes, const backends::Target& device, Folding folding);
 
   const ir::Graph& graph;
+  const backends::Target& target;
   std::vector<Placement> placements;
   Users users;
   /// Whether it checks any index.
@@ -78,6 +85,9 @@ struct CutGraph {
   bool goes_last(const ir::Destination& destination) const;
   /// How the memory that `load` reads overlaps what `task` writes, if it does.
   const ir::Alias* alias_of(const Task& task, const Access& load) const;
+  /// Whether any result overlaps an input.
+  bool is_overwritten(Slot input) const;
+  std::size_t results_that_are(NodeId id) const;
   NodeId before_reshapes(NodeId id) const;
 
   // Temporary buffers take the slots past the graph's own: for each node, one for it and one for each member of the
@@ -90,6 +100,13 @@ struct CutGraph {
     if (!home) return {first_slot(node), graph[node].dtype, true, position};
     const ir::Destination& destination = graph.outputs[*home].destination;
     return {destination.slot, graph[node].dtype, destination.aligned, position};
+  }
+
+  Access written_by(const ir::Output& output, const TensorIndex& index) const {
+    const ir::Destination& to = output.destination;
+    Affine position = linearise(index, to.strides);
+    position.offset += to.offset;
+    return {to.slot, graph[output.node].dtype, to.aligned, position};
   }
 
   /// An element of a stored node, or else of an input.
@@ -110,11 +127,6 @@ struct CutGraph {
     return task.kind == Task::Kind::piece ? placements[task.node].pieces[task.output].node : task.node;
   }
 
-  bool is_dense_in_memory(NodeId node) const {
-    return placements[node].stored ||
-           (graph[node].kind == ir::NodeKind::input && ir::is_row_major(graph[node].shape, graph[node].strides));
-  }
-
   Access chunks_at(NodeId node, int member, const Affine& position) const {
     return {first_slot(node) + 1 + member, graph[graph[node].operand_ids[member]].dtype, true, position};
   }
@@ -128,11 +140,8 @@ struct CutGraph {
   }
 
  private:
-  void make_required_cuts(const backends::Target& target);
-  /// Whether the only result is this scatter, written over its own first operand and none of its others.
-  bool scatters_in_place(NodeId id) const;
-  /// An output that can be a node's buffer, and so save a copy.
-  std::optional<std::size_t> home_for(NodeId id) const;
+  void make_required_cuts();
+  void fold_products();
 };
 
 }  // namespace weft::compiler

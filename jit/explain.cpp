@@ -30,9 +30,9 @@ std::string_view describe(Reason reason) {
 }
 
 std::string describe(const ir::Node& node) {
-  constexpr std::array kinds{"copy", "scalar",  "constant", "range",       "",       "view",   "reshape",
-                             "copy", "concat",  "",         "indices",     "gather", "matmul", "scan",
-                             "sort", "argsort", "scatter",  "scatter_add", "nonzero"};
+  constexpr std::array kinds{"copy",    "scalar",  "constant",       "range",   "",       "view",   "reshape", "copy",
+                             "concat",  "",        "sparse product", "indices", "gather", "matmul", "scan",    "sort",
+                             "argsort", "scatter", "scatter_add",    "nonzero"};
   std::string_view name = kinds[static_cast<std::size_t>(node.kind)];
   if (node.kind == ir::NodeKind::apply) name = ir::info(node.op).name;
   if (node.kind == ir::NodeKind::reduce) name = to_string(node.reducer);
@@ -64,7 +64,9 @@ void append(std::string& list, bool applies, std::string_view item) {
 std::string describe(const KernelStep& step, const Loop& loop) {
   const AxisSchedule& axis = step.schedule.axes[loop.axis];
   const int threads = step.schedule.threads(loop.axis);
-  std::string how = fmt::format("for i{} < {}", loop.axis, step.kernel.extents[loop.axis]);
+  std::string how =
+      fmt::format("for i{} {} {}", loop.axis, step.kernel.ragged.has(loop.axis) ? "in a sparse row of about" : "<",
+                  step.kernel.extents[loop.axis]);
   append(how, axis.tile != 0, fmt::format("tiles of {}", axis.tile));
   append(how, threads > 1, fmt::format("{} threads", threads));
   append(how, axis.lanes > 1,
@@ -81,8 +83,13 @@ std::string describe(const KernelStep& step, const Loop& loop) {
 std::string describe(const ir::Graph& graph, const CallStep& step) {
   const auto* gemm = std::get_if<backends::Gemm>(&step.call);
   if (gemm == nullptr) return describe(graph[step.node]);
-  return fmt::format("{} = A{} B{}, over {}", describe(graph[step.node]), gemm->a.transposed ? ".T" : "",
-                     gemm->b.transposed ? ".T" : "", gemm->k);
+  std::string maths = fmt::format("A{} B{}", gemm->a.transposed ? ".T" : "", gemm->b.transposed ? ".T" : "");
+  if (gemm->alpha.negated || (!step.numbers.empty() && step.numbers.front().slot)) maths = "alpha " + maths;
+  maths += fmt::format("{}{}", gemm->c ? " + beta C" : "", gemm->bias ? " + bias" : "");
+  const std::int64_t matrices = ir::size_of(gemm->batch);
+  return fmt::format("matmul {}{} = {}, {}{} x {} by {} x {}", gemm->result, graph[step.node].shape,
+                     gemm->relu ? "relu(" + maths + ")" : maths, matrices > 1 ? fmt::format("{} of ", matrices) : "",
+                     gemm->m, gemm->k, gemm->k, gemm->n);
 }
 
 std::string counted(std::size_t count, std::string_view noun) {
@@ -146,7 +153,9 @@ std::string describe(const CutGraph& graph, const KernelStep& step) {
 
 std::string heading(const Partition& parts, std::size_t index) {
   const auto* call = std::get_if<CallStep>(&parts.steps[index]);
-  return fmt::format("{}. {}", index + 1, call ? "library call: " + describe(parts.graph.graph, *call) : "kernel");
+  if (call == nullptr) return fmt::format("{}. kernel", index + 1);
+  return fmt::format("{}. library call: {}{}", index + 1, describe(parts.graph.graph, *call),
+                     call->epilogue ? ", and a kernel on each tile" : "");
 }
 
 }  // namespace
@@ -175,13 +184,14 @@ std::string explain(const ir::Graph& graph, std::span<const ir::Bits> slots, con
     const std::string read = reads.empty() ? "nothing" : size_text(total(reads)) + " of " + tally(sources);
     steps += '\n' + heading(parts, index) + '\n';
     steps += field("moves", {fmt::format("reads {}; writes {}", read, size_text(total(writes)))});
-    if (const auto* step = std::get_if<KernelStep>(&parts.steps[index++])) {
+    if (const KernelStep* step = kernel_of(parts.steps[index++])) {
       steps += describe(parts.graph, *step);
       ++kernels;
     }
   }
 
-  const std::size_t calls = parts.steps.size() - kernels;
+  const std::size_t calls =
+      std::ranges::count_if(parts.steps, [](const Step& step) { return std::holds_alternative<CallStep>(step); });
   return fmt::format("{}{} on the {}: {} moved, {}\n{}", counted(kernels, "kernel"),
                      calls == 0 ? "" : " and " + counted(calls, "library call"),
                      target.kind == Device::Kind::cpu ? "CPU" : "GPU", size_text(moved),
@@ -192,8 +202,8 @@ std::string source(const ir::Graph& graph, const backends::Writer& writer) {
   const Partition parts = partition(graph, writer.target);
   std::string text;
   for (std::size_t index = 0; index < parts.steps.size(); ++index) {
-    const auto* step = std::get_if<KernelStep>(&parts.steps[index]);
-    if (parts.steps.size() > 1 || step == nullptr) {
+    const KernelStep* step = kernel_of(parts.steps[index]);
+    if (parts.steps.size() > 1 || std::holds_alternative<CallStep>(parts.steps[index])) {
       text += fmt::format("{}{} {}\n", index == 0 ? "" : "\n", writer.comment, heading(parts, index));
     }
     if (step != nullptr) text += writer.write(lower(step->kernel, step->schedule, writer.target).program);

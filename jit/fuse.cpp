@@ -154,6 +154,18 @@ class Fuser {
                   operands);
   }
 
+  ValueId segment_sum(const Request& request, std::span<const ValueId> operands) {
+    const ir::Node& node = graph_[request.node];
+    kernel_.ragged |= request.bound;
+    kernel_.ragged_end = std::max(kernel_.ragged_end, graph_[node.operand_ids[2]].shape[node.member]);
+    return intern({.kind = Kind::reduce,
+                   .dtype = node.dtype,
+                   .is_ragged = true,
+                   .axes = axes_of(request.index),
+                   .bound = request.bound},
+                  operands);
+  }
+
   ValueId build(const Request& request) {
     const NodeId id = request.node;
     const ir::Node& node = graph_[id];
@@ -180,6 +192,7 @@ class Fuser {
       case NodeKind::join: return join(request);
       case NodeKind::gather: return gather(request, mask());
       case NodeKind::reduce: return reduction(request, std::move(operands));
+      case NodeKind::segment_sum: return segment_sum(request, operands);
       default: return request.source ? load(access(*request.source), mask()) : operands[0];
     }
   }
@@ -189,9 +202,7 @@ class Fuser {
     const ValueId value = values_[root.request];
     const AxisSet axes = axes_of(root.index);
     if (root.task.kind == Task::Kind::output) {
-      const ir::Destination& to = graph_.outputs[root.task.output].destination;
-      kernel_.stores.push_back({{to.slot, node.dtype, to.aligned, linearise(root.index, to.strides)}, value, axes});
-      kernel_.stores.back().to.at.offset += to.offset;
+      kernel_.stores.push_back({cut_.written_by(graph_.outputs[root.task.output], root.index), value, axes});
       return;
     }
     Affine position = linearise(root.index, ir::row_major_strides(node.shape));

@@ -4,6 +4,7 @@
 // and 32 MiB of L3. A threshold with no timing beside it is an estimate.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include <weft/device.hpp>
@@ -37,6 +38,23 @@ inline constexpr double launch_cost = 200;
 inline constexpr std::size_t max_merged_tasks = 32;
 /// How many of the latest kernels a result tries to join.
 inline constexpr int merge_candidates = 4;
+
+// Products.
+
+/// Whether matrices of m by k and k by n go to the library, rather than into a kernel with their neighbours.
+constexpr bool suits_library(Device::Kind kind, std::int64_t m, std::int64_t n, std::int64_t k) {
+  return m > 1 && n > 1 && k > 4 && (kind == Device::Kind::cpu || m > 8 || n > 8 || k > 8);
+}
+
+/// The terms of a sparse row that are summed in one go. Longer rows are divided, so that no share of the rows holds
+/// more than a few times its share of the work.
+inline constexpr std::int64_t max_segment = 512;
+constexpr std::int64_t longest_segment(std::int64_t mean_row) {
+  return std::clamp<std::int64_t>(4 * mean_row, 64, max_segment);
+}
+/// Rows of this length that are gathered this many times each are first made contiguous.
+inline constexpr std::int64_t min_gathered_row = 4;
+inline constexpr std::int64_t many_gathers = 4;
 
 // Sums.
 
@@ -103,6 +121,18 @@ inline constexpr int prefetch_steps = 2;
 /// Unrolling may grow a loop to this many instructions. Without any, argmax and column sums take 1.3 times as long; 512
 /// gains nothing.
 inline constexpr double max_unrolled_size = 128;
+
+// The tiles of a product.
+
+/// Multiplications in the smallest one that is worth a thread.
+inline constexpr double min_product_tile_work = 1 << 19;
+inline constexpr std::int64_t wanted_product_tiles = 32;
+/// Each packs its own copy of its operands.
+inline constexpr std::int64_t min_side = 256;
+inline constexpr std::int64_t min_side_if_needed = 32;
+inline constexpr std::int64_t max_aspect = 2;
+inline constexpr std::int64_t max_memory_bound_terms = 128;
+inline constexpr std::int64_t max_product_tile_bytes = 256 << 10;
 }  // namespace cpu
 
 // None of these has been measured on a GPU.

@@ -1,10 +1,28 @@
-// Affine indices, and the merging of contiguous axes.
+// Affine indices, and the merging and splitting of axes.
 #include "jit/kernel.hpp"
 
 #include <algorithm>
 #include <utility>
 
 namespace weft::compiler {
+namespace {
+
+std::vector<Affine*> indices_in(Kernel& kernel) {
+  std::vector<Affine*> indices;
+  for (Access& load : kernel.loads) indices.push_back(&load.at);
+  for (Affine& position : kernel.positions) indices.push_back(&position);
+  for (Store& store : kernel.stores) indices.push_back(&store.to.at);
+  return indices;
+}
+
+std::vector<AxisSet*> sets_in(Kernel& kernel) {
+  std::vector<AxisSet*> sets;
+  for (Store& store : kernel.stores) sets.push_back(&store.axes);
+  for (KernelValue& value : kernel.values) sets.insert(sets.end(), {&value.axes, &value.bound});
+  return sets;
+}
+
+}  // namespace
 
 void Affine::add(const Affine& other, std::int64_t factor) {
   offset += factor * other.offset;
@@ -27,6 +45,14 @@ AxisSet Kernel::axes() const {
   return used;
 }
 
+AxisSet Kernel::bounding_axes() const {
+  AxisSet found;
+  for (const KernelValue& value : values) {
+    if (value.is_ragged) found |= values[value.operand_ids[0]].axes | values[value.operand_ids[1]].axes;
+  }
+  return found;
+}
+
 double Kernel::points(AxisSet axes) const {
   double product = 1;
   for (const Axis axis : axes) product *= static_cast<double>(extents[axis]);
@@ -34,16 +60,8 @@ double Kernel::points(AxisSet axes) const {
 }
 
 void merge_axes(Kernel& kernel) {
-  std::vector<Affine*> indices;
-  std::vector<AxisSet*> sets;
-  for (Access& load : kernel.loads) indices.push_back(&load.at);
-  for (Affine& position : kernel.positions) indices.push_back(&position);
-  for (Store& store : kernel.stores) {
-    indices.push_back(&store.to.at);
-    sets.push_back(&store.axes);
-  }
-  for (KernelValue& value : kernel.values) sets.insert(sets.end(), {&value.axes, &value.bound});
-
+  const std::vector<Affine*> indices = indices_in(kernel);
+  const std::vector<AxisSet*> sets = sets_in(kernel);
   const auto try_merge = [&](Axis outer, Axis inner) {
     const std::int64_t extent = kernel.extents[inner];
     const auto is_contiguous = [&](const Affine* index) { return index->steps[outer] == index->steps[inner] * extent; };
@@ -58,6 +76,16 @@ void merge_axes(Kernel& kernel) {
     for (const Axis inner : kernel.axes() - AxisSet::of(outer)) {
       if (try_merge(outer, inner)) break;
     }
+  }
+}
+
+void split_axis(Kernel& kernel, Axis axis, std::int64_t inner) {
+  const auto added = static_cast<Axis>(kernel.extents.size());
+  kernel.extents[axis] /= inner;
+  kernel.extents.push_back(inner);
+  for (Affine* index : indices_in(kernel)) index->split(axis, added, inner);
+  for (AxisSet* set : sets_in(kernel)) {
+    if (set->has(axis)) *set |= AxisSet::of(added);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <bit>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "ir/graph.hpp"
@@ -64,6 +65,10 @@ struct Affine {
   std::array<std::int64_t, max_axes> steps{};
 
   void add(const Affine& other, std::int64_t factor);
+  /// Follows the move of the `extent` fastest points of `outer` to the new axis `inner`.
+  void split(Axis outer, Axis inner, std::int64_t extent) {
+    steps[inner] = std::exchange(steps[outer], steps[outer] * extent);
+  }
   AxisSet axes() const;
   friend bool operator==(const Affine&, const Affine&) = default;
 };
@@ -94,7 +99,7 @@ struct KernelValue {
     constant,  ///< the bits `immediate`
     apply,     ///< `op`
     checked,   ///< [index, extent, mask?] as in a graph; a masked index is never a fault
-    reduce,    ///< `member` of `reducer` over the axes `bound`
+    reduce,    ///< `member` of `reducer` over the axes `bound`; along a ragged one, [begin, end, term]
   };
   /// A split reduction is two kernels. The first reduces chunks of the input, and the second their results.
   enum class Phase : std::uint8_t { whole, chunks, results };
@@ -107,6 +112,7 @@ struct KernelValue {
   Phase phase = Phase::whole;
   const ir::Combiner* combiner = nullptr;
   std::uint8_t member = 0;
+  bool is_ragged = false;
   std::uint8_t arity = 0;
   std::array<ValueId, ir::max_arity> operand_ids{};
   std::uint64_t immediate = 0;
@@ -117,6 +123,7 @@ struct KernelValue {
   NodeId origin = 0;
 
   std::span<const ValueId> operands() const { return std::span(operand_ids).first(arity); }
+  std::span<const ValueId> terms() const { return operands().subspan(is_ragged ? 2 : 0); }
   bool is_reduction() const { return kind == Kind::reduce; }
   /// Whether two reductions are members of one tuple.
   bool is_sibling_of(const KernelValue& other) const {
@@ -141,6 +148,10 @@ using ValueSet = std::vector<bool>;
 struct Kernel {
   /// By axis. An axis with extent 1 is not in use.
   std::vector<std::int64_t> extents;
+  /// Each of these is swept by one sum, between bounds that it loads. Its extent is only a typical length, and no
+  /// position along it exceeds `ragged_end`.
+  AxisSet ragged;
+  std::int64_t ragged_end = 0;
   /// In topological order.
   std::vector<KernelValue> values;
   std::vector<Access> loads;
@@ -153,6 +164,8 @@ struct Kernel {
 
   ValueId size() const { return static_cast<ValueId>(values.size()); }
   AxisSet axes() const;
+  /// The axes along which the bounds of ragged ones change.
+  AxisSet bounding_axes() const;
   /// The product of the extents. It is a double because nested reductions can exceed any integer.
   double points(AxisSet axes) const;
   /// Calls `visit(access)` for each store and then each load.
@@ -164,5 +177,8 @@ struct Kernel {
 
 /// Makes one axis of each pair that is contiguous in every access, and that no reduction or store separates.
 void merge_axes(Kernel& kernel);
+
+/// Makes a new axis of the `inner` fastest points of `axis`.
+void split_axis(Kernel& kernel, Axis axis, std::int64_t inner);
 
 }  // namespace weft::compiler

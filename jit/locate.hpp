@@ -15,9 +15,12 @@ struct Located {
 };
 
 /// Where an element of `node` lies, or else the node that has to be stored first.
-std::variant<Located, NodeId> locate(const CutGraph& graph, NodeId node, TensorIndex index);
+std::variant<Located, NodeId> locate(const CutGraph& graph, NodeId node, const TensorIndex& index);
 
 /// The index that gives each axis of `shape` the kernel's axis of the same number.
 TensorIndex identity_index(const Shape& shape);
+
+/// Where the elements of `node` lie when it is broadcast to `shape`, by the axes of `identity_index`.
+std::variant<Located, NodeId> locate_all(const CutGraph& graph, NodeId node, const Shape& shape);
 
 }  // namespace weft::compiler

@@ -181,7 +181,7 @@ class Lowerer {
     }
     reductions_.start(loop);
 
-    const Range range = range_of(loop.axis);
+    const Range range = kernel_.ragged.has(loop.axis) ? loaded_range(loop) : range_of(loop.axis);
     if (schedule_.axes[loop.axis].unrolled != 0) {
       reductions_.with_own_accumulators(loop, [&] { unrolled_steps(loop, range); });
     } else if (loop.tail != Tail::masked) {
@@ -195,6 +195,11 @@ class Lowerer {
     }
     reductions_.finish(loop);
     for (const ValueId id : loop.spans) values_[id] = reductions_.total(id)[kernel_.values[id].member];
+  }
+
+  Range loaded_range(const Loop& loop) const {
+    const Tuple bounds = operands_of(kernel_.values[loop.spans.front()]);
+    return {convert(bounds[0], schedule_.index_type), convert(bounds[1], schedule_.index_type)};
   }
 
   Range range_of(Axis axis) {

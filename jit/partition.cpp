@@ -8,6 +8,7 @@
 #include <set>
 
 #include "jit/calls.hpp"
+#include "jit/epilogues.hpp"
 #include "jit/fuse.hpp"
 #include "jit/heuristics.hpp"
 #include "jit/review.hpp"
@@ -25,8 +26,8 @@ struct Job {
 
 class Partitioner {
  public:
-  Partitioner(const ir::Graph& graph, const backends::Target& target)
-      : graph_(graph), target_(target), cut_(graph, target) {}
+  Partitioner(const ir::Graph& graph, const backends::Target& target, Folding folding)
+      : graph_(graph), target_(target), cut_(graph, target, folding) {}
 
   Partition run() && {
     while (true) {
@@ -41,6 +42,7 @@ class Partitioner {
 
       Partition result{std::move(cut_), {}};
       for (Job& job : jobs) result.steps.push_back(std::move(job.step));
+      if (target_.kind == Device::Kind::cpu) attach_epilogues(result);
       return result;
     }
   }
@@ -55,7 +57,7 @@ class Partitioner {
   /// Storing a sum rather than the mean made from it would leave the division to every element of the consumer. So a
   /// cut moves down through the lone users that only involve scalars, as far as it can short of the task's own node.
   Cut sink_cut(Cut cut, const Task& task) const {
-    if (cut.chunks != 0 || graph_[cut.node].kind != ir::NodeKind::reduce) return cut;
+    if (cut.chunks != 0 || !ir::is_reduction(graph_[cut.node].kind)) return cut;
     while (cut_.users[cut.node].size() == 1) {
       const NodeId next = cut_.users[cut.node].front();
       const auto is_scalar_or_cut = [&](NodeId id) {
@@ -71,8 +73,10 @@ class Partitioner {
   }
 
   std::variant<Job, Cuts> plan(std::vector<Task> tasks) const {
-    if (tasks.front().kind == Task::Kind::stored && ir::is_library_call(graph_[tasks.front().node].kind)) {
-      auto routed = route_call(cut_, tasks.front().node, target_);
+    const NodeId first = tasks.front().node;
+    const std::optional<Fold>& fold = cut_.placements[first].fold;
+    if (tasks.front().kind == Task::Kind::stored && (fold || ir::is_library_call(graph_[first].kind))) {
+      auto routed = fold ? route_product(cut_, *fold) : route_routine(cut_, first);
       if (auto* cuts = std::get_if<Cuts>(&routed)) return std::move(*cuts);
       return Job{std::get<Routed>(routed).step, std::get<Routed>(routed).needs};
     }
@@ -192,6 +196,8 @@ class Partitioner {
 
 }  // namespace
 
-Partition partition(const ir::Graph& graph, const backends::Target& target) { return Partitioner(graph, target).run(); }
+Partition partition(const ir::Graph& graph, const backends::Target& target, Folding folding) {
+  return Partitioner(graph, target, folding).run();
+}
 
 }  // namespace weft::compiler

@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include "jit/schedule.hpp"
+#include "jit/arguments.hpp"
 
 namespace weft::compiler {
 
@@ -14,11 +14,28 @@ struct KernelStep {
   Schedule schedule;
 };
 
+/// A kernel whose tiles are those of the product that it reads.
+struct TiledReader {
+  KernelStep step;
+  backends::ByLevel<std::optional<std::size_t>> dimensions;
+};
+
+struct HostNumber {
+  Slot slot;
+  DType dtype;
+};
+
 struct CallStep {
   NodeId node;
   std::variant<backends::Gemm, backends::Routine> call{};
-  /// The operands and then the result. Only the buffers and the offsets matter.
+  /// The call's arguments. Of the accesses, only the buffers and the offsets matter.
   std::vector<Access> buffers{};
+  std::vector<Argument> numbers{};
+  /// What each buffer holds.
+  std::vector<NodeId> arrays{};
+  /// The call is right only if none of these is 0.
+  std::vector<HostNumber> nonzero{};
+  std::optional<TiledReader> epilogue{};
 };
 
 using Step = std::variant<KernelStep, CallStep>;
@@ -28,6 +45,13 @@ struct Partition {
   std::vector<Step> steps;
 };
 
-Partition partition(const ir::Graph& graph, const backends::Target& target);
+/// The kernel that a step runs, if any.
+inline const KernelStep* kernel_of(const Step& step) {
+  const auto* call = std::get_if<CallStep>(&step);
+  if (call == nullptr) return &std::get<KernelStep>(step);
+  return call->epilogue ? &call->epilogue->step : nullptr;
+}
+
+Partition partition(const ir::Graph& graph, const backends::Target& target, Folding folding = Folding::on);
 
 }  // namespace weft::compiler

@@ -7,7 +7,6 @@
 #include "ir/per_thread.hpp"
 #include "jit/kernel_cache.hpp"
 #include "jit/lower.hpp"
-#include "jit/partition.hpp"
 #include "jit/stats.hpp"
 
 namespace weft::compiler {
@@ -23,20 +22,59 @@ std::byte* as_address(ir::Bits bits) { return reinterpret_cast<std::byte*>(bits)
 
 }  // namespace
 
-Plan::Plan(const ir::Graph& graph, backends::Backend& backend) : backend_(backend) {
-  const Partition parts = partition(graph, backend.target());
+Plan::Plan(const ir::Graph& graph, backends::Backend& backend, Folding folding) : backend_(backend) {
+  const auto attempt = [&](Folding how) { return add_steps(partition(graph, backend.target(), how)); };
+  if (!attempt(folding) && !attempt(Folding::off)) fail("matmul: cuBLASLt has no algorithm for these matrices");
+  if (!nonzero_.empty()) graph_ = graph;
+}
+
+bool Plan::add_steps(const Partition& parts) {
+  steps_.clear();
+  nonzero_.clear();
   for (const compiler::Step& part : parts.steps) {
     if (const auto* step = std::get_if<KernelStep>(&part)) {
-      Lowered lowered = lower(step->kernel, step->schedule, backend.target());
-      steps_.push_back({Launch{executable_for(lowered.program, backend), step->schedule.grid, lowered.fault_parameter},
+      Lowered lowered = lower(step->kernel, step->schedule, backend_.target());
+      steps_.push_back({Launch{executable_for(lowered.program, backend_), step->schedule.grid, lowered.fault_parameter},
                         std::move(lowered.arguments)});
-    } else {
-      const auto& [node, call, buffers] = std::get<CallStep>(part);
-      steps_.push_back({std::visit([&](const auto& described) { return backend.prepare(described); }, call), {}});
-      for (const Access& buffer : buffers) steps_.back().arguments.push_back(pointer_to(buffer));
+    } else if (!add_call(std::get<CallStep>(part))) {
+      return false;
     }
   }
   number_temporaries(parts.graph);
+  return true;
+}
+
+bool Plan::add_call(const CallStep& call) {
+  std::vector<Argument> arguments;
+  std::ranges::transform(call.buffers, std::back_inserter(arguments), pointer_to);
+  std::ranges::copy(call.numbers, std::back_inserter(arguments));
+  std::ranges::copy(call.nonzero, std::back_inserter(nonzero_));
+
+  std::optional<backends::Epilogue> epilogue;
+  if (call.epilogue) {
+    const Lowered lowered = lower(call.epilogue->step.kernel, call.epilogue->step.schedule, backend_.target());
+    epilogue = {executable_for(lowered.program, backend_), call.epilogue->dimensions, {}};
+    arguments.pop_back();
+    for (std::size_t number = 0; Argument argument : lowered.arguments) {
+      if (argument.slot == call.buffers.back().buffer) {
+        epilogue->readers.push_back(number);
+        argument.slot.reset();
+      }
+      arguments.push_back(argument);
+      ++number;
+    }
+  }
+  const auto* gemm = std::get_if<backends::Gemm>(&call.call);
+  std::unique_ptr<backends::Call> prepared =
+      gemm != nullptr ? backend_.prepare(*gemm, epilogue) : backend_.prepare(std::get<backends::Routine>(call.call));
+  if (prepared == nullptr) return false;
+  steps_.push_back({LibraryCall{std::move(prepared), epilogue.has_value()}, std::move(arguments)});
+  return true;
+}
+
+const Plan& Plan::unfolded() const {
+  std::call_once(unfolding_, [&] { unfolded_ = std::make_unique<Plan>(graph_, backend_, Folding::off); });
+  return *unfolded_;
 }
 
 /// Gives the temporary buffers the slots just past the graph's, and each the shortest life.
@@ -73,12 +111,17 @@ void Plan::run(const Step& step, std::span<const ir::Bits> slots, Stream stream)
     count(Counter::launches);
     if (launch->fault_parameter) backend_.watch_for_fault(stream);
   } else {
-    std::get<1>(step.work)->run(arguments, stream);
+    const auto& [call, has_epilogue] = std::get<LibraryCall>(step.work);
+    call->run(arguments, stream);
     count(Counter::library_calls);
+    if (has_epilogue) count(Counter::launches);
   }
 }
 
 void Plan::run(std::span<const ir::Bits> slots, Stream stream) const {
+  for (const auto& [slot, dtype] : nonzero_) {
+    if (ir::decode_real(dtype, slots[slot]) == 0) return unfolded().run(slots, stream);
+  }
   if (temporary_bytes_.empty()) {
     for (const Step& step : steps_) run(step, slots, stream);
     return;

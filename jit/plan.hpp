@@ -2,18 +2,19 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <span>
 #include <variant>
 #include <vector>
 
-#include "jit/arguments.hpp"
+#include "jit/partition.hpp"
 
 namespace weft::compiler {
 
 class Plan {
  public:
   /// The compiler from end to end: partitions the graph, lowers each kernel, and finds or compiles its code.
-  Plan(const ir::Graph& graph, backends::Backend& backend);
+  Plan(const ir::Graph& graph, backends::Backend& backend, Folding folding = Folding::on);
 
   /// `slots` holds an address or a value for each slot of the graph. Many threads may run one plan at once.
   void run(std::span<const ir::Bits> slots, Stream stream) const;
@@ -24,20 +25,34 @@ class Plan {
     backends::Grid grid;
     std::optional<int> fault_parameter;
   };
+  struct LibraryCall {
+    std::unique_ptr<backends::Call> call;
+    bool has_epilogue = false;
+  };
   struct Step {
-    std::variant<Launch, std::unique_ptr<backends::Call>> work;
+    std::variant<Launch, LibraryCall> work;
     std::vector<Argument> arguments;
     /// Indices into `temporary_bytes_`, of the buffers that this step is the first and the last to touch.
     std::vector<std::size_t> allocates{};
     std::vector<std::size_t> releases{};
   };
 
+  /// Whether the library has an algorithm for each call.
+  bool add_steps(const Partition& parts);
+  bool add_call(const CallStep& call);
+  const Plan& unfolded() const;
   void run(const Step& step, std::span<const ir::Bits> slots, Stream stream) const;
   void number_temporaries(const CutGraph& graph);
 
   backends::Backend& backend_;
   std::vector<Step> steps_;
   std::vector<std::size_t> temporary_bytes_;
+
+  // If one of these is 0, a plan without folding runs instead. It is made when first needed, from `graph_`.
+  std::vector<HostNumber> nonzero_;
+  ir::Graph graph_;
+  mutable std::once_flag unfolding_;
+  mutable std::unique_ptr<const Plan> unfolded_;
 };
 
 }  // namespace weft::compiler

@@ -18,7 +18,7 @@ bool is_real_sum(const KernelValue& reduction) {
 
 Accumulator Reductions::make_accumulator(const KernelValue& reduction, int lanes, bool carried) {
   std::vector<DType> dtypes;
-  for (const ValueId operand : reduction.operands()) dtypes.push_back(ir::register_type(kernel_.values[operand].dtype));
+  for (const ValueId operand : reduction.terms()) dtypes.push_back(ir::register_type(kernel_.values[operand].dtype));
   return {builder_, {reduction.reducer, reduction.combiner, expander_}, dtypes, lanes, carried};
 }
 
@@ -55,7 +55,7 @@ void Reductions::add_terms(ValueId id, std::span<const Value> values) {
   const bool in_order = reduction.bound.size() == 1 && last.kind == Kind::position &&
                         kernel_.positions[last.immediate].steps[*reduction.bound.begin()] > 0;
   Tuple terms;
-  for (const ValueId operand : reduction.operands()) terms.push_back(values[operand]);
+  for (const ValueId operand : reduction.terms()) terms.push_back(values[operand]);
   accumulators_[id]->add(terms, mask, in_order ? ir::Arrival::in_order : ir::Arrival::any_order);
 }
 

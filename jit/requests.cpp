@@ -48,7 +48,7 @@ class Requester {
     Affine coordinate;
     if (extent == 1) return coordinate;
     Axis axis = 0;
-    while (axis < std::ssize(extents_) && (extents_[axis] != extent || taken.has(axis))) ++axis;
+    while (axis < std::ssize(extents_) && (extents_[axis] != extent || (taken | ragged_).has(axis))) ++axis;
     if (axis == std::ssize(extents_)) extents_.push_back(extent);
     taken |= AxisSet::of(axis);
     coordinate.steps[axis] = 1;
@@ -151,8 +151,8 @@ class Requester {
   /// the graph, such as all the distances between two sets of points, never is.
   bool is_worth_storing(NodeId id, std::size_t uses) const {
     const ir::Node& node = graph_[id];
-    const int cost = node.kind == NodeKind::reduce ? heuristics::max_recomputed_cost
-                                                   : std::max(ir::info(node.op).cost, heuristics::min_recomputed_cost);
+    const int cost = ir::is_reduction(node.kind) ? heuristics::max_recomputed_cost
+                                                 : std::max(ir::info(node.op).cost, heuristics::min_recomputed_cost);
     return static_cast<int>(uses) * cost > heuristics::max_recomputed_cost && uses > 1 &&
            ir::size_of(node.shape) <= cut_.largest_buffer;
   }
@@ -174,6 +174,7 @@ class Requester {
       case NodeKind::join: expand_join(each, node); return {};
       case NodeKind::gather: return expand_gather(each, node);
       case NodeKind::reduce: return expand_reduction(each, node);
+      case NodeKind::segment_sum: return expand_segment_sum(each, node);
       default: return {};
     }
   }
@@ -213,13 +214,27 @@ class Requester {
     }
   }
 
+  /// Whether a gather takes whole rows many times over, and their elements lie apart.
+  bool is_worth_transposing(const ir::Node& gather, NodeId holder) const {
+    const NodeId source = gather.operand_ids[0];
+    const Shape& shape = graph_[source].shape;
+    if (cut_.placements[source].stored || gather.immediate + 1 == shape.size() ||
+        graph_[gather.operand_ids[1]].shape.back() != 1 || shape.back() < heuristics::min_gathered_row ||
+        ir::size_of(gather.shape) < heuristics::many_gathers * ir::size_of(shape) ||
+        ir::size_of(shape) > ir::size_of(graph_[holder].shape)) {
+      return false;
+    }
+    return std::abs(std::get<Located>(locate_all(cut_, source, shape)).position.steps[shape.size() - 1]) > 2;
+  }
+
   std::optional<Cut> expand_gather(std::size_t each, const ir::Node& node) {
     const auto [source, indices] = std::pair(node.operand_ids[0], node.operand_ids[1]);
     TensorIndex index = through_broadcast(requests_[each].index, graph_[source].shape);
     index[node.immediate] = {};
     index[node.immediate].steps[gathered_axis] = graph_[source].shape[node.immediate] > 1 ? 1 : 0;
-    const std::variant<Located, NodeId> found = locate(cut_, source, std::move(index));
+    const std::variant<Located, NodeId> found = locate(cut_, source, index);
     if (const auto* unstored = std::get_if<NodeId>(&found)) return Cut{*unstored, Reason::random_access};
+    if (is_worth_transposing(node, std::get<Located>(found).holder)) return Cut{source, Reason::locality};
     requests_[each].source = std::get<Located>(found);
     request_operand(each, indices, through_broadcast(requests_[each].index, graph_[indices].shape));
     return {};
@@ -230,10 +245,7 @@ class Requester {
     const auto inner = static_cast<Axis>(extents_.size());
     extents_[outer] /= extent;
     extents_.push_back(extent);
-    const auto substitute = [&](Affine& coordinate) {
-      coordinate.steps[inner] = coordinate.steps[outer];
-      coordinate.steps[outer] *= extent;
-    };
+    const auto substitute = [&](Affine& coordinate) { coordinate.split(outer, inner, extent); };
     for (Root& root : roots_) std::ranges::for_each(root.index, substitute);
     for (Request& each : requests_) {
       std::ranges::for_each(each.index, substitute);
@@ -265,11 +277,26 @@ class Requester {
     return {};
   }
 
+  std::optional<Cut> expand_segment_sum(std::size_t each, const ir::Node& node) {
+    if (!has_room_for(1)) return Cut{requests_[each].node, Reason::size_limit};
+    TensorIndex index = requests_[each].index;
+    for (const NodeId bounds : node.operands().first(2))
+      request_operand(each, bounds, through_broadcast({index[node.member]}, graph_[bounds].shape));
+    const auto axis = static_cast<Axis>(extents_.size());
+    extents_.push_back(std::max<std::int64_t>(2, static_cast<std::int64_t>(node.immediate)));
+    ragged_ |= requests_[each].bound = AxisSet::of(axis);
+    index[node.member] = {};
+    index[node.member].steps[axis] = 1;
+    request_operand(each, node.operand_ids[2], through_broadcast(index, graph_[node.operand_ids[2]].shape));
+    return {};
+  }
+
   const CutGraph& cut_;
   const ir::Graph& graph_;
   std::span<const Task> tasks_;
 
   std::vector<std::int64_t> extents_;
+  AxisSet ragged_;
   std::vector<Root> roots_;
   std::vector<Request> requests_;
   decltype(Requests::by_node) by_node_;

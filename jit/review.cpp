@@ -11,6 +11,8 @@ namespace {
 
 using Phase = KernelValue::Phase;
 
+bool can_split(const KernelValue& reduction) { return reduction.phase == Phase::whole && !reduction.is_ragged; }
+
 /// Costly values in loops that they do not depend on. Of a chain of them, only the last is worth storing.
 Cuts recomputed_under_broadcast(const CutGraph& graph, const Kernel& kernel, const Schedule& schedule) {
   Cuts cuts;
@@ -71,7 +73,7 @@ Cuts limiting_reductions(const Kernel& kernel, const Schedule& schedule, const b
   std::int64_t bands = 0;
   for (const Loop& sweep : sweeps) {
     for (const ValueId id : sweep.spans) {
-      if (target.kind != Device::Kind::cpu || kernel.values[id].phase != Phase::whole) continue;
+      if (target.kind != Device::Kind::cpu || !can_split(kernel.values[id])) continue;
       bands = std::max(bands, bands_wanted(kernel, schedule, kernel.values[id]));
     }
   }
@@ -96,7 +98,7 @@ Cuts limiting_reductions(const Kernel& kernel, const Schedule& schedule, const b
     const KernelValue& reduction = kernel.values[id];
     const double most = kernel.points(reduction.bound) / heuristics::block_terms;
     const auto chunks = std::max(bands, static_cast<std::int64_t>(std::min(for_threads, most)));
-    if (reduction.phase == Phase::whole && chunks >= 4) cuts.push_back({reduction.origin, reason, chunks});
+    if (can_split(reduction) && chunks >= 4) cuts.push_back({reduction.origin, reason, chunks});
   }
   return cuts;
 }

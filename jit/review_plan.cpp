@@ -21,7 +21,7 @@ Cuts repeated_reductions(const CutGraph& cut, std::span<const KernelStep* const>
     for (const NodeId id : here) {
       const ir::Node& node = cut.graph[id];
       if (!seen.insert(id).second && ir::size_of(node.shape) <= cut.largest_buffer &&
-          ir::size_of(cut.graph[node.operand_ids[0]].shape) / 2 > cut.largest_buffer &&
+          ir::size_of(cut.graph[node.operands().back()].shape) / 2 > cut.largest_buffer &&
           (last.empty() || last.front().node < id)) {
         last = {{id, Reason::several_uses}};
       }
@@ -43,7 +43,7 @@ Cuts repeated_chains(const CutGraph& cut, std::span<const KernelStep* const> ste
   std::vector<double> cost(cut.graph.size());
   for (NodeId id = 0; id < cut.graph.size(); ++id) {
     const ir::Node& node = cut.graph[id];
-    if (cut.placements[id].stored || node.kind == ir::NodeKind::reduce) continue;
+    if (cut.placements[id].stored || ir::is_reduction(node.kind)) continue;
     for (const NodeId operand : node.operands()) cost[id] = std::max(cost[id], cost[operand]);
     if (node.kind != ir::NodeKind::apply) continue;
     cost[id] += ir::info(node.op).cost;

@@ -58,7 +58,7 @@ void choose_lanes(const Kernel& kernel, int register_bytes, Schedule& schedule) 
   };
 
   std::vector<std::pair<double, Axis>> ranking;
-  for (const Axis axis : kernel.axes()) {
+  for (const Axis axis : kernel.axes() - kernel.bounding_axes()) {
     double cost = 0;
     if (kernel.axes().size() > 1) {
       schedule.axes[axis].lanes = lanes_for(axis);
@@ -85,7 +85,9 @@ void choose_summation(const Kernel& kernel, Schedule& schedule) {
     for (const ValueId id : loop.accumulates) {
       const KernelValue& sum = kernel.values[id];
       // What a user combines may well be a sum too.
-      if ((sum.reducer != ir::Reducer::sum && sum.reducer != ir::Reducer::custom) || !ir::is_real(sum.dtype)) continue;
+      if ((sum.reducer != ir::Reducer::sum && sum.reducer != ir::Reducer::custom) || !ir::is_real(sum.dtype) ||
+          sum.is_ragged)
+        continue;
       const auto steps = [&](Axis axis) {
         const AxisSchedule& chosen = schedule.axes[axis];
         const int span = chosen.lanes * schedule.threads(axis) * (axis == loop.axis ? loop.unroll : 1);
@@ -134,7 +136,8 @@ std::int64_t most_kept(const Kernel& kernel, const CostModel& costs, ValueId id,
 KeepPolicy keep_in_cache(const Kernel& kernel, const Schedule& schedule, const CostModel& costs) {
   return [&, arrays = 0](ValueId id, Axis axis, AxisSet outer) mutable {
     const KernelValue& value = kernel.values[id];
-    return schedule.outer.within(outer) && (schedule.axes[axis].unrolled == 0 || value.is_reduction()) &&
+    return schedule.outer.within(outer) && !kernel.ragged.has(axis) &&
+           (schedule.axes[axis].unrolled == 0 || value.is_reduction()) &&
            kernel.extents[axis] <= most_kept(kernel, costs, id, axis) &&
            costs.recomputation(id, axis) >= heuristics::min_kept_cost && ++arrays <= heuristics::cpu::max_kept_arrays;
   };

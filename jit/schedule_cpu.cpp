@@ -38,7 +38,7 @@ class CpuScheduler {
 
  private:
   void fix_short_axes() {
-    for (const Axis axis : innermost_axes(schedule_.root)) {
+    for (const Axis axis : innermost_axes(schedule_.root) - kernel_.ragged) {
       const std::int64_t extent = kernel_.extents[axis];
       if (extent > heuristics::max_fixed_extent || axis == schedule_.split) continue;
       AxisSchedule& chosen = schedule_.axes[axis];
@@ -127,6 +127,8 @@ class CpuScheduler {
     const AxisSchedule& chosen = schedule_.axes[loop.axis];
     const std::int64_t extent = kernel_.extents[loop.axis];
     const int span = chosen.lanes * loop.unroll;
+    // Each further loop would be another branch that cannot be predicted.
+    if (kernel_.ragged.has(loop.axis) && loop.unroll == 1) return Tail::predicated;
     if (chosen.fixed && extent % span == 0) return Tail::none;
     // A flat loop's tail runs once, so there the masked form, which serves every length, costs nothing.
     const bool is_flat = loop.inner.empty() && loop.open.size() == 1;

@@ -30,7 +30,7 @@ class GpuScheduler {
     const Axis along_y = choose_y();
     if (along_y != no_axis) schedule_.axes[along_y].threads = ThreadDimension::y;
     choose_block(along_y);
-    for (const Axis axis : kernel_.axes()) choose_steps(axis);
+    for (const Axis axis : kernel_.axes() - kernel_.ragged) choose_steps(axis);
 
     // In an unrolled sweep, value numbering keeps everything but an inner reduction in registers.
     schedule_.root = std::get<Loop>(nest(kernel_, [&](ValueId id, Axis axis, AxisSet outer) {
@@ -66,7 +66,7 @@ class GpuScheduler {
       if (access.at.steps[axis] != 0) widest = std::max(widest, ir::bytes_of(access.dtype));
     });
     const int lanes = target_.vector_bytes / widest;
-    bool aligned = !has_strided_access(axis);
+    bool aligned = !has_strided_access(axis) && !kernel_.ragged.has(axis);
     kernel_.for_each_access([&](const Access& access) {
       if (access.at.steps[axis] == 0) return;
       aligned &= access.aligned && access.at.offset % lanes == 0 && access.gather_step % lanes == 0;
@@ -166,7 +166,8 @@ class GpuScheduler {
     const auto padded = [&](Axis axis) {
       const AxisSchedule& chosen = schedule_.axes[axis];
       const std::int64_t span = chosen.lanes * schedule_.threads(axis);
-      const std::int64_t end = axis == schedule_.split ? chosen.tile * kernel_.chunks : kernel_.extents[axis];
+      std::int64_t end = axis == schedule_.split ? chosen.tile * kernel_.chunks : kernel_.extents[axis];
+      if (kernel_.ragged.has(axis)) end = kernel_.ragged_end;
       return static_cast<double>(end) + static_cast<double>(std::max(chosen.unrolled, span * heuristics::block_terms));
     };
     double reach = 0;

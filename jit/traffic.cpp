@@ -72,11 +72,15 @@ Traffic uncapped(const CutGraph& graph, const CallStep& step) {
   const auto bytes = [&](NodeId id) {
     return static_cast<double>(ir::size_of(graph.graph[id].shape)) * ir::bytes_of(graph.graph[id].dtype);
   };
-  Traffic traffic;
-  for (std::size_t i = 0; const NodeId operand : graph.graph[step.node].operands()) {
-    traffic.reads[step.buffers[i++].buffer] += bytes(operand);
+  Traffic traffic = step.epilogue ? uncapped(graph, step.epilogue->step) : Traffic();
+  for (std::size_t i = 0; const NodeId array : step.arrays) {
+    const Slot buffer = step.buffers[i++].buffer;
+    if (array == step.node && step.epilogue) {
+      traffic.reads.erase(buffer);
+    } else {
+      (array == step.node ? traffic.writes : traffic.reads)[buffer] += bytes(array);
+    }
   }
-  traffic.writes[step.buffers.back().buffer] = bytes(step.node);
   return traffic;
 }
 

@@ -10,7 +10,8 @@ target_compile_definitions(weft_test_options INTERFACE DOCTEST_CONFIG_SUPER_FAST
 target_link_libraries(weft_test_options INTERFACE doctest::doctest fmt::fmt)
 
 file(GLOB test_files CONFIGURE_DEPENDS *_test.cpp)
-set(oracle_files arrays.cpp numbers.cpp unary.cpp binary.cpp rearranging.cpp sums.cpp reductions.cpp random.cpp)
+set(oracle_files arrays.cpp numbers.cpp unary.cpp binary.cpp rearranging.cpp sums.cpp reductions.cpp random.cpp
+                 products.cpp)
 list(TRANSFORM oracle_files PREPEND oracle/)
 set(trial_files oracle/trial.cpp oracle/trial_steps.cpp oracle/trial_moves.cpp)
 add_executable(weft_tests main.cpp support.cpp ${oracle_files} ${trial_files} ${test_files})

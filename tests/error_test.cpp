@@ -106,7 +106,7 @@ TEST_CASE("mistakes in shapes are found when a formula is built") {
   CHECK(ERROR_OF(x > blank({0})) == "greater: shapes (3, 4) and (0,) do not broadcast");
   CHECK(ERROR_OF(where(x > 0, x, blank({3}))) == "where: shapes (3, 4) and (3,) do not broadcast");
   CHECK(ERROR_OF(matmul(x, x)) == "matmul: shapes (3, 4) and (3, 4) do not chain: 4 columns against 3 rows");
-  CHECK(ERROR_OF(matmul(x, blank({4}))) == "matmul: takes two matrices, not shapes (3, 4) and (4,)");
+  CHECK(ERROR_OF(matmul(x, 2)) == "matmul: shapes (3, 4) and () must both have an axis; use * for a number");
   CHECK(ERROR_OF(sum(x, 2)) == "sum: axis 2 is out of range for shape (3, 4)");
   CHECK(ERROR_OF(mean(x, -3)) == "mean: axis -3 is out of range for shape (3, 4)");
   CHECK(ERROR_OF(var(x, {1, -1})) == "var: axes (1, -1) name axis 1 twice");

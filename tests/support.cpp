@@ -101,6 +101,14 @@ weft::Stats cost_of(const std::function<void()>& action) {
   return weft::stats() - before;
 }
 
+std::string work_in(const weft::Stats& cost) {
+  std::string text;
+  for (const auto& [count, noun] : {std::pair(cost.library_calls, "call"), std::pair(cost.launches, "kernel")}) {
+    if (count != 0) text += fmt::format("{}{} {}{}", text.empty() ? "" : ", ", count, noun, count == 1 ? "" : "s");
+  }
+  return text;
+}
+
 std::string error_of(const std::function<void()>& action) {
   try {
     action();

@@ -87,6 +87,9 @@ void check_examples(const std::vector<Example>& examples);
 /// What weft compiled and ran during `action`.
 weft::Stats cost_of(const std::function<void()>& action);
 
+/// The library calls and launches in `cost`, such as "1 call, 2 kernels".
+std::string work_in(const weft::Stats& cost);
+
 /// The message of the `weft::Error` that `action` throws, or "no error".
 std::string error_of(const std::function<void()>& action);
 
@@ -126,6 +129,7 @@ std::string run_probe(std::string_view scenario, std::string_view environment = 
 
 #define ERROR_OF(...) ::test::error_of([&] { static_cast<void>(__VA_ARGS__); })
 #define COST_OF(...) ::test::cost_of([&] { static_cast<void>(__VA_ARGS__); })
+#define WORK_OF(...) ::test::work_in(COST_OF(__VA_ARGS__))
 /// Checks that calling `function` throws an error that names it.
 #define CHECK_REFUSED(function, ...) \
   CHECK(ERROR_OF(function(__VA_ARGS__)).substr(0, sizeof(#function)) == #function ":")

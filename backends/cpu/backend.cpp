@@ -1,4 +1,4 @@
-// Puts the parts of the CPU back end together, and runs a kernel over its tiles.
+// Puts the parts of the CPU back end together.
 #include "backends/cpu/backend.hpp"
 
 #include <array>
@@ -7,43 +7,13 @@
 
 #include "backends/cpu/allocator.hpp"
 #include "backends/cpu/compile.hpp"
+#include "backends/cpu/executable.hpp"
 #include "backends/cpu/gemm.hpp"
-#include "backends/cpu/loader.hpp"
 #include "backends/cpu/routines.hpp"
-#include "backends/cpu/threads.hpp"
 #include "ir/per_thread.hpp"
 
 namespace weft::backends::cpu {
 namespace {
-
-constexpr std::size_t max_grid_rank = 32;
-
-class CpuExecutable final : public Executable {
- public:
-  explicit CpuExecutable(std::span<const std::byte> object) : code_(object) {}
-
-  void launch(const Grid& grid, std::span<const ir::Bits> arguments, Stream /*stream*/) const override {
-    std::int64_t tiles = 1;
-    for (const std::int64_t count : grid.tiles) tiles *= count;
-    share_out(tiles, grid.parallel, [&](std::int64_t begin, std::int64_t end) { run(grid, arguments, begin, end); });
-  }
-
- private:
-  void run(const Grid& grid, std::span<const ir::Bits> arguments, std::int64_t begin, std::int64_t end) const {
-    std::array<std::int64_t, max_grid_rank> tile;
-    std::int64_t rest = begin;
-    for (std::size_t i = grid.tiles.size(); i-- > 0;) {
-      tile[i] = rest == 0 ? 0 : rest % grid.tiles[i];
-      rest = rest == 0 ? 0 : rest / grid.tiles[i];
-    }
-    for (std::int64_t each = begin; each < end; ++each) {
-      code_.entry()(arguments.data(), tile.data());
-      for (std::size_t i = grid.tiles.size(); i-- > 0 && ++tile[i] == grid.tiles[i];) tile[i] = 0;
-    }
-  }
-
-  LoadedCode code_;
-};
 
 class CpuBackend final : public Backend {
  public:
@@ -58,7 +28,9 @@ class CpuBackend final : public Backend {
   std::unique_ptr<Executable> load(const ir::Program& /*program*/, std::span<const std::byte> binary) override {
     return std::make_unique<CpuExecutable>(binary);
   }
-  std::unique_ptr<Call> prepare(const Gemm& gemm) override { return prepare_gemm(gemm); }
+  std::unique_ptr<Call> prepare(const Gemm& gemm, std::optional<Epilogue> epilogue) override {
+    return prepare_gemm(gemm, std::move(epilogue));
+  }
   std::unique_ptr<Call> prepare(const Routine& routine) override { return prepare_routine(routine); }
 
   IndexFault* fault_record(Stream /*stream*/) override { return &PerThread<IndexFault>::get(); }

@@ -1,82 +1,108 @@
 // A threaded BLAS gives different bits for different numbers of threads. So the result is divided into tiles by its
-// shape alone, and each is one serial call on weft's own threads.
+// shape alone, and each is computed by serial calls on one of weft's own threads.
 #include "backends/cpu/gemm.hpp"
 
-#include <cblas.h>
-#include <omp.h>
+#include <atomic>
 
+#include "backends/cpu/allocator.hpp"
+#include "backends/cpu/blas.hpp"
+#include "backends/cpu/executable.hpp"
 #include "backends/cpu/threads.hpp"
-#include "ir/shape.hpp"
 
 namespace weft::backends::cpu {
 namespace {
 
-/// Multiplications in the smallest tile that is worth a thread.
-constexpr double min_tile_work = 1 << 19;
-/// A tile packs its own copy of its operands, which costs little only while its sides are long.
-constexpr std::int64_t min_side_for_two = 32;
-constexpr std::int64_t min_side = 256;
-/// OpenBLAS has a fixed number of buffers, and needs one for each call that is running.
-constexpr std::int64_t max_tiles = 32;
+using Coordinates = ByLevel<std::int64_t>;
 
-/// An OpenMP build of the BLAS takes its thread count from the calling task.
-class SerialBlas {
+constexpr std::int64_t cache_line = 64;
+
+class TiledProduct final : public Call {
  public:
-  SerialBlas() { omp_set_num_threads(1); }
-  SerialBlas(const SerialBlas&) = delete;
-  SerialBlas& operator=(const SerialBlas&) = delete;
-  ~SerialBlas() { omp_set_num_threads(saved_); }
-
- private:
-  int saved_ = omp_get_max_threads();
-};
-
-class BlasProduct final : public Call {
- public:
-  explicit BlasProduct(const Gemm& gemm) : gemm_(gemm), rows_(gemm.m), columns_(gemm.n) {
-    while (tiles() * 2 <= max_tiles && static_cast<double>(rows_ * columns_) * gemm.k >= 2 * min_tile_work) {
-      std::int64_t& longer = rows_ >= columns_ ? rows_ : columns_;
-      if (longer < 2 * (tiles() == 1 ? min_side_for_two : min_side)) break;
-      longer = ir::round_up(ir::divide_up(longer, 2), 16);
+  TiledProduct(const Gemm& gemm, std::optional<Epilogue> epilogue) : gemm_(gemm), epilogue_(std::move(epilogue)) {
+    for (std::size_t level = 0; level < counts_.size(); ++level) {
+      counts_[level] = ir::divide_up(extents_[level], gemm.tile[level]);
+      tiles_ *= counts_[level];
+      tile_bytes_ *= gemm.tile[level];
     }
   }
 
-  void run(std::span<const ir::Bits> buffers, Stream /*stream*/) const override {
-    const auto [a, b, c] = matrices_in(buffers);
-    share_out(tiles(), true, [&](std::int64_t begin, std::int64_t end) {
-      const SerialBlas serial;
-      for (std::int64_t tile = begin; tile < end; ++tile) {
-        if (gemm_.dtype == f32) run_tile<float>(cblas_sgemm, tile, a, b, c);
-        if (gemm_.dtype == f64) run_tile<double>(cblas_dgemm, tile, a, b, c);
+  void run(std::span<const ir::Bits> arguments, Stream /*stream*/) const override {
+    const std::int64_t workers = std::min<std::int64_t>({threads(), tiles_, max_blas_callers});
+    // With an epilogue, each worker has room for a tile, and for its own copy of the kernel's arguments.
+    const std::int64_t tile_room = ir::round_up(tile_bytes_, cache_line);
+    const std::int64_t room = tile_room + ir::round_up(static_cast<std::int64_t>(arguments.size_bytes()), cache_line);
+    const auto give_back = [&](std::byte* block) { release(block, workers * room); };
+    const std::unique_ptr<std::byte, decltype(give_back)> scratch(epilogue_ ? allocate(workers * room) : nullptr,
+                                                                  give_back);
+    std::atomic<std::int64_t> next = workers;
+    share_out(workers, true, [&](std::int64_t begin, std::int64_t end) {
+      const SerialBlas blas;
+      for (std::int64_t worker = begin; worker < end; ++worker) {
+        for (std::int64_t number = worker; number < tiles_; number = next++) {
+          const Coordinates tile{number / counts_[2] / counts_[1], number / counts_[2] % counts_[1],
+                                 number % counts_[2]};
+          if (epilogue_) {
+            std::byte* own = scratch.get() + worker * room;
+            multiply(blas, tile, arguments, own);
+            finish(tile, arguments.subspan(2), own, reinterpret_cast<ir::Bits*>(own + tile_room));
+          } else {
+            multiply(blas, tile, arguments, nullptr);
+          }
+        }
       }
     });
   }
 
  private:
-  std::int64_t tiles_across() const { return ir::divide_up(gemm_.n, columns_); }
-  std::int64_t tiles() const { return ir::divide_up(gemm_.m, rows_) * tiles_across(); }
+  Coordinates corner_of(const Coordinates& tile) const {
+    return {tile[0] * gemm_.tile[0], tile[1] * gemm_.tile[1], tile[2] * gemm_.tile[2]};
+  }
 
-  template <class T>
-  void run_tile(auto gemm, std::int64_t tile, const std::byte* a, const std::byte* b, std::byte* c) const {
-    const std::int64_t row = tile / tiles_across() * rows_;
-    const std::int64_t column = tile % tiles_across() * columns_;
-    const auto flag = [](const MatrixLayout& layout) { return layout.transposed ? CblasTrans : CblasNoTrans; };
-    const auto offset = [](const MatrixLayout& layout, std::int64_t i, std::int64_t j) {
-      return layout.transposed ? j * layout.leading + i : i * layout.leading + j;
-    };
-    gemm(CblasRowMajor, flag(gemm_.a), flag(gemm_.b), std::min(rows_, gemm_.m - row),
-         std::min(columns_, gemm_.n - column), gemm_.k, 1, reinterpret_cast<const T*>(a) + offset(gemm_.a, row, 0),
-         gemm_.a.leading, reinterpret_cast<const T*>(b) + offset(gemm_.b, 0, column), gemm_.b.leading, 0,
-         reinterpret_cast<T*>(c) + offset(gemm_.c, row, column), gemm_.c.leading);
+  /// Into `scratch` if there is one, and otherwise into D.
+  void multiply(const SerialBlas& blas, const Coordinates& tile, std::span<const ir::Bits> arguments,
+                std::byte* scratch) const {
+    const auto [first, row, column] = corner_of(tile);
+    const auto [matrices, rows, columns] = gemm_.tile;
+    for (std::int64_t matrix = first; matrix < std::min(first + matrices, extents_[0]); ++matrix) {
+      const auto block = [&](std::size_t which, const MatrixLayout& layout, std::int64_t i, std::int64_t j) {
+        const std::int64_t offset = layout.offset(gemm_.batch, matrix, i, j) * element_bytes_;
+        return BlasMatrix{reinterpret_cast<std::byte*>(arguments[which]) + offset, layout.leading, layout.transposed};
+      };
+      const BlasMatrix result = scratch != nullptr
+                                    ? BlasMatrix{scratch + (matrix - first) * rows * columns * element_bytes_, columns}
+                                    : block(2, gemm_.d, row, column);
+      blas.multiply(gemm_.dtype, std::min(rows, gemm_.m - row), std::min(columns, gemm_.n - column), gemm_.k,
+                    block(0, gemm_.a, row, 0), block(1, gemm_.b, 0, column), result);
+    }
+  }
+
+  void finish(const Coordinates& tile, std::span<const ir::Bits> arguments, const std::byte* scratch,
+              ir::Bits* patched) const {
+    const auto [matrix, row, column] = corner_of(tile);
+    const std::int64_t corner = ((matrix * gemm_.m + row) * gemm_.tile[2] + column) * element_bytes_;
+    std::ranges::copy(arguments, patched);
+    for (const std::size_t reader : epilogue_->readers) patched[reader] += reinterpret_cast<ir::Bits>(scratch) - corner;
+    TileCoordinates coordinates{};
+    for (std::size_t level = 0; level < tile.size(); ++level) {
+      if (const auto dimension = epilogue_->dimensions[level]) coordinates[*dimension] = tile[level];
+    }
+    static_cast<const CpuExecutable&>(*epilogue_->kernel).run_tile({patched, arguments.size()}, coordinates);
   }
 
   Gemm gemm_;
-  std::int64_t rows_;
-  std::int64_t columns_;
+  std::optional<Epilogue> epilogue_;
+  Coordinates extents_ = gemm_.extents();
+  std::int64_t element_bytes_ = ir::bytes_of(gemm_.dtype);
+  /// Of tiles.
+  Coordinates counts_{};
+  std::int64_t tiles_ = 1;
+  std::int64_t tile_bytes_ = element_bytes_;
 };
 
 }  // namespace
 
-std::unique_ptr<Call> prepare_gemm(const Gemm& gemm) { return std::make_unique<BlasProduct>(gemm); }
+std::unique_ptr<Call> prepare_gemm(const Gemm& gemm, std::optional<Epilogue> epilogue) {
+  return std::make_unique<TiledProduct>(gemm, std::move(epilogue));
+}
 
 }  // namespace weft::backends::cpu

@@ -5,6 +5,6 @@
 
 namespace weft::backends::cpu {
 
-std::unique_ptr<Call> prepare_gemm(const Gemm& gemm);
+std::unique_ptr<Call> prepare_gemm(const Gemm& gemm, std::optional<Epilogue> epilogue);
 
 }  // namespace weft::backends::cpu

@@ -36,7 +36,7 @@ class Gpu final : public Backend {
     return loader_.load(program, binary);
   }
 
-  std::unique_ptr<Call> prepare(const Gemm& gemm) override {
+  std::unique_ptr<Call> prepare(const Gemm& gemm, std::optional<Epilogue> /*epilogue*/) override {
     const Context::Scope scope(context_);  // first, so that a forked child throws before it can block on the mutex
     const std::scoped_lock lock(blas_mutex_);
     if (!blas_) blas_.emplace(context_, pool_);
@@ -70,7 +70,7 @@ class Gpu final : public Backend {
  private:
   Context context_;
   Compiler compiler_ = compiler_for(context_);
-  Target target_ = gpu_target(compiler_.identity());
+  Target target_ = gpu_target(compiler_.identity(), context_.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR));
   Pool pool_{context_};
   Faults faults_{context_, pool_};
   Loader loader_{context_};

@@ -10,8 +10,8 @@ namespace weft::backends::cuda {
 /// The bytes that one thread can load or store in one instruction.
 inline constexpr int widest_access = 16;
 
-/// What holds for every GPU, so that code can be written where there is none.
-inline Target gpu_target(const ir::Hash& identity = {}) {
+/// It needs no driver, so that code can be written where there is no GPU.
+inline Target gpu_target(const ir::Hash& identity = {}, int major_version = 8) {
   return {.kind = Device::Kind::cuda,
           .vector_bytes = widest_access,
           .alignment = widest_access,
@@ -20,6 +20,8 @@ inline Target gpu_target(const ir::Hash& identity = {}) {
                        .rounding = true,
                        .f16_conversions = true,
                        .integer_division = true},
+          .f16_products = true,
+          .bf16_products = major_version >= 8,
           .identity = identity};
 }
 

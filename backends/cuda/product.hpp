@@ -16,7 +16,8 @@ class Blas {
  public:
   Blas(const Context& context, const Pool& pool);
 
-  /// The algorithm is the heuristic's first choice, never the winner of a timing, so that results repeat.
+  /// The algorithm is the heuristic's first choice, never the winner of a timing, so that results repeat. Null if it
+  /// has none.
   std::unique_ptr<Call> prepare(const Gemm& gemm) const;
 
  private:

@@ -14,6 +14,14 @@ namespace weft {
 
 enum class DType : std::uint8_t { bool_, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128 };
 
+/// The least precision that a matrix product may work in. Only a GPU has a use for less than `f32`.
+enum class Compute : std::uint8_t {
+  full,  ///< that of the operands, and at least `f32`
+  f32,   ///< the same, for operands of at most 32-bit precision
+  tf32,  ///< operands may be rounded to 11 significant bits
+  f16,   ///< `f32` operands may be rounded to `f16`, and `f16` ones may be summed in it
+};
+
 inline constexpr DType bool_ = DType::bool_;
 inline constexpr DType i8 = DType::i8, i16 = DType::i16, i32 = DType::i32, i64 = DType::i64;
 inline constexpr DType u8 = DType::u8, u16 = DType::u16, u32 = DType::u32, u64 = DType::u64;

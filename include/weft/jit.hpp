@@ -14,6 +14,7 @@
 #include <vector>
 
 #include <weft/eval.hpp>
+#include <weft/sparse.hpp>
 
 namespace weft {
 namespace detail {
@@ -23,15 +24,20 @@ template <class T>
 concept TraceConstant = std::integral<std::remove_cvref_t<T>> || std::is_enum_v<std::remove_cvref_t<T>>;
 
 template <class T>
-concept JitParameter = std::same_as<T, Expr> || std::same_as<T, const Expr&> || TraceConstant<T>;
+concept SparseParameter = std::same_as<T, Csr> || std::same_as<T, const Csr&>;
+
+template <class T>
+concept JitParameter = std::same_as<T, Expr> || std::same_as<T, const Expr&> || SparseParameter<T> || TraceConstant<T>;
 
 /// One argument of one call.
 struct Argument {
-  enum class Kind : std::uint8_t { tensor, scalar, constant };
+  enum class Kind : std::uint8_t { tensor, scalar, constant, sparse };
 
   Kind kind;
   const Tensor* tensor;
   Scalar value;
+  /// `tensor` holds its values.
+  const Csr* sparse = nullptr;
 };
 
 /// The part of a jit function that does not depend on its C++ type.
@@ -62,8 +68,9 @@ class WEFT_API Function {
 /// What `jit` returns. It is safe to call from many threads, and its copies share their traces.
 template <class Result, class... Parameters>
 class Jit final : private detail::Function {
-  static_assert((detail::JitParameter<Parameters> && ...),
-                "a jit function takes Expr, integers, bool and enums: make a number that varies an Expr parameter");
+  static_assert(
+      (detail::JitParameter<Parameters> && ...),
+      "a jit function takes Expr, Csr, integers, bool and enums: make a number that varies an Expr parameter");
 
  public:
   explicit Jit(Result (*body)(Parameters...)) : body_(body) {}
@@ -122,6 +129,9 @@ class Jit final : private detail::Function {
       static_assert(detail::TraceConstant<Given>, "this parameter of the jit function takes an integer or an enum");
       const std::remove_cvref_t<Parameter> constant = given;
       return {Argument::Kind::constant, nullptr, static_cast<std::int64_t>(constant)};
+    } else if constexpr (detail::SparseParameter<Parameter>) {
+      static_assert(std::same_as<Given, Csr>, "this parameter of the jit function takes a Csr");
+      return {Argument::Kind::sparse, &detail::SparseAccess::stored(given), 0, &given};
     } else if constexpr (std::same_as<Given, Tensor>) {
       return {Argument::Kind::tensor, &given, 0};
     } else {
@@ -141,6 +151,8 @@ class Jit final : private detail::Function {
   static std::remove_cvref_t<Parameter> unpack(const Argument& argument, const Expr& operand) {
     if constexpr (detail::TraceConstant<Parameter>) {
       return static_cast<std::remove_cvref_t<Parameter>>(argument.value.integer());
+    } else if constexpr (detail::SparseParameter<Parameter>) {
+      return detail::SparseAccess::traced(*argument.sparse, operand);
     } else {
       return operand;
     }
@@ -163,7 +175,8 @@ class Jit final : private detail::Function {
 /// Takes a function, or a lambda without captures, that returns an `Expr` or a tuple, pair or array of them.
 ///
 /// An `Expr` parameter takes a tensor or a number at run time. Integer, bool and enum parameters are visible to the
-/// trace. The function is traced once for each signature: shapes, dtypes, layouts, device and those constants.
+/// trace. The function is traced once for each signature: shapes, dtypes, layouts, device, those constants, and the
+/// pattern of each `Csr`.
 template <class Body>
 auto jit(Body body) {
   static_assert(

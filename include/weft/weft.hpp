@@ -25,6 +25,7 @@
 #include <weft/settings.hpp>
 #include <weft/shape.hpp>
 #include <weft/sorting.hpp>
+#include <weft/sparse.hpp>
 #include <weft/stats.hpp>
 #include <weft/system.hpp>
 #include <weft/tensor.hpp>

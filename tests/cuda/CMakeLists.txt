@@ -27,4 +27,4 @@ function(weft_cuda_tests name)
 endfunction()
 
 weft_cuda_tests(backend SOURCES backend_test.cpp emit_test.cpp shim_test.cpp USES weft_cuda weft_ir)
-weft_cuda_tests(application SOURCES application_test.cpp machine_code_test.cpp USES weft)
+weft_cuda_tests(application SOURCES application_test.cpp machine_code_test.cpp product_test.cpp USES weft)

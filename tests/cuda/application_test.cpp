@@ -22,8 +22,8 @@ Tensor one_two_three(const Device& device = weft::cuda()) { return weft::asarray
 
 /// Compiles, allocates, launches, multiplies and copies.
 float use_everything(const Device& device = weft::cuda()) {
-  const Tensor x = one_two_three(device).reshape({1, 3});
-  return matmul(x * 2, x.T()).item<float>();
+  const Tensor x = pad(one_two_three(device).reshape({1, 3}), {{0, 20}});
+  return Tensor(matmul(x, x.T()))(0, 0).item<float>() * 2;
 }
 
 /// Bytes of the pool that `tensor` came from.
@@ -170,7 +170,7 @@ TEST_CASE("tensors and kernels may outlive the driver") {
   CHECK(in_new_process([] {
           static Tensor older_than_the_driver;
           static const auto square = weft::jit([](const weft::Expr& x) { return matmul(x + 1, x.T()); });
-          older_than_the_driver = square(one_two_three().reshape({1, 3}));
+          older_than_the_driver = square(weft::ones({20, 20}, weft::f32, weft::cuda()));
         }) == "exit 0");
 }
 

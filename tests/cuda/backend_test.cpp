@@ -42,8 +42,18 @@ TEST_CASE_TEMPLATE("products take every layout and alignment", T, float, double)
       for (int l = 0; l < k; ++l) sum += element(a, i / n, l) * element(b, l, i % n);
     }
     gpu()
-        .prepare(backends::Gemm{dtype_of<T>, m, n, k, a, b, {false, 8, bit(4) == 0}})
-        ->run(std::array{operands.argument(bit(2)), operands.argument(bit(3)), result.argument(4 + bit(4))}, nullptr);
+        .prepare(backends::Gemm{.dtype = dtype_of<T>,
+                                .result = dtype_of<T>,
+                                .m = m,
+                                .n = n,
+                                .k = k,
+                                .a = a,
+                                .b = b,
+                                .d = {false, 8, bit(4) == 0}},
+                 {})
+        ->run(std::array{operands.argument(bit(2)), operands.argument(bit(3)), result.argument(4 + bit(4)),
+                         ir::encode_real(f32, 1), ir::Bits{0}},
+              nullptr);
     CHECK(result.values() == expected);
   }
 }

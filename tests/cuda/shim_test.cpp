@@ -103,8 +103,8 @@ TEST_CASE("the shim holds products to the alignment that they promised") {
   CHECK_FAULT("a matrix is less aligned", const Buffer<float> x(8);
               const backends::MatrixLayout aligned{false, 1, true};
               gpu()
-                  .prepare(backends::Gemm{f32, 1, 1, 1, aligned, aligned, aligned})
-                  ->run(std::array{x.argument(1), x.argument(), x.argument(4)}, {}));
+                  .prepare(backends::Gemm{.m = 1, .n = 1, .k = 1, .a = aligned, .b = aligned, .d = aligned}, {})
+                  ->run(std::array{x.argument(1), x.argument(), x.argument(4), Bits{0}, Bits{0}}, {}));
 }
 
 TEST_CASE("the shim poisons memory that was never written") {

@@ -29,10 +29,10 @@ target_link_libraries(shim_nvrtc PRIVATE real_nvrtc)
 target_compile_definitions(shim_nvrtc PRIVATE SHIM_GXX="${WEFT_SHIM_GXX}" SHIM_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}"
                                               SHIM_DRIVER="${shim_folder}/libcuda.so.1")
 
-weft_stand_in(cublasLt ${WEFT_CUDA_MAJOR} cublaslt.cpp)
+weft_stand_in(cublasLt ${WEFT_CUDA_MAJOR} cublaslt.cpp matrices.cpp)
 target_link_libraries(shim_cublasLt PRIVATE shim_cuda)
 
 # Only these do work for each element.
-set_source_files_properties(cublaslt.cpp launch.cpp watch.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(matrices.cpp launch.cpp watch.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 add_custom_target(weft_shim DEPENDS shim_cuda shim_nvrtc shim_cublasLt)

@@ -5,32 +5,23 @@
 #include <array>
 #include <cstring>
 #include <utility>
-#include <vector>
 
 #include "api.hpp"
+#include "cublaslt_probe.hpp"
+#include "matrices.hpp"
 #include "memory.hpp"
 
 using namespace shim;
+
+extern "C" {
+CublasLtProbe shim_cublaslt_probe;
+}
 
 struct cublasLtContext {
   CUcontext context;
 };
 
 namespace {
-
-struct Matrix {
-  cudaDataType type;
-  std::uint64_t rows, columns, leading;
-
-  std::size_t element_bytes() const { return type == CUDA_R_32F ? 4 : 8; }
-  std::size_t bytes() const { return ((columns - 1) * leading + rows) * element_bytes(); }
-};
-
-struct Operation {
-  cudaDataType type;
-  std::int32_t transpose_a = CUBLAS_OP_N;
-  std::int32_t transpose_b = CUBLAS_OP_N;
-};
 
 /// With cuBLASLt's defaults. The chosen algorithm is the preference itself, and needs all that it was allowed.
 struct Preference {
@@ -60,46 +51,17 @@ void set_attribute(T& attribute, const void* value, std::size_t size) {
   attribute = get<T>(value);
 }
 
-struct Problem {
-  Problem(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation_desc, std::array<cublasLtMatrixLayout_t, 4> layouts)
-      : operation(get<Operation>(operation_desc)),
-        a(get<Matrix>(layouts[0])),
-        b(get<Matrix>(layouts[1])),
-        d(get<Matrix>(layouts[3])),
-        k(operation.transpose_a == CUBLAS_OP_T ? a.rows : a.columns) {
-    require(handle->context == &current_context(), "cuBLASLt is called in another context than its handle's");
-    require(layouts[2] == layouts[3], "C and D must have one layout");
-    require(a.type == operation.type && b.type == operation.type && d.type == operation.type,
-            "the types of a product differ");
-    const auto has_shape = [](const Matrix& matrix, int transpose, std::uint64_t rows, std::uint64_t columns) {
-      if (transpose == CUBLAS_OP_T) std::swap(rows, columns);
-      return matrix.rows == rows && matrix.columns == columns;
-    };
-    require(has_shape(a, operation.transpose_a, d.rows, k) && has_shape(b, operation.transpose_b, k, d.columns),
-            "the shapes of a product do not match");
-  }
-
-  template <class T>
-  void multiply(const std::byte* a_bytes, const std::byte* b_bytes, std::byte* d_bytes) const {
-    const auto at = [](const std::byte* bytes, const Matrix& matrix, int transpose, std::size_t i, std::size_t j) {
-      if (transpose == CUBLAS_OP_T) std::swap(i, j);
-      return static_cast<double>(reinterpret_cast<const T*>(bytes)[i + j * matrix.leading]);
-    };
-    std::vector<double> column(d.rows);
-    for (std::size_t j = 0; j < d.columns; ++j) {
-      std::ranges::fill(column, 0);
-      for (std::size_t l = 0; l < k; ++l) {
-        const double factor = at(b_bytes, b, operation.transpose_b, l, j);
-        for (std::size_t i = 0; i < d.rows; ++i) column[i] += at(a_bytes, a, operation.transpose_a, i, l) * factor;
-      }
-      std::ranges::copy(column, reinterpret_cast<T*>(d_bytes) + j * d.leading);
-    }
-  }
-
-  Operation operation;
-  Matrix a, b, d;
-  std::uint64_t k;
-};
+Problem problem_of(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation,
+                   std::array<cublasLtMatrixLayout_t, 4> layouts) {
+  require(handle->context == &current_context(), "cuBLASLt is called in another context than its handle's");
+  const Problem problem{get<Operation>(operation), get<Matrix>(layouts[0]), get<Matrix>(layouts[1]),
+                        get<Matrix>(layouts[2]), get<Matrix>(layouts[3])};
+  problem.check();
+  require(!problem.operation.has(CUBLASLT_EPILOGUE_BIAS) ||
+              (problem.operation.bias != nullptr && reinterpret_cast<std::uintptr_t>(problem.operation.bias) % 16 == 0),
+          "the bias is missing, or misaligned");
+  return problem;
+}
 
 CUdeviceptr device_pointer(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
 
@@ -128,12 +90,20 @@ cublasStatus_t cublasLtMatrixLayoutInit_internal(cublasLtMatrixLayout_t matLayou
   return put(matLayout, size, Matrix{type, rows, cols, static_cast<std::uint64_t>(ld)});
 }
 
+cublasStatus_t cublasLtMatrixLayoutSetAttribute(cublasLtMatrixLayout_t matLayout, cublasLtMatrixLayoutAttribute_t attr,
+                                                const void* buf, size_t sizeInBytes) {
+  auto matrix = get<Matrix>(matLayout);
+  switch (attr) {
+    case CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT: set_attribute(matrix.count, buf, sizeInBytes); break;
+    case CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET: set_attribute(matrix.stride, buf, sizeInBytes); break;
+    default: fault("attribute {} of a matrix is not modelled", static_cast<int>(attr));
+  }
+  return put(matLayout, sizeof *matLayout, matrix);
+}
+
 cublasStatus_t cublasLtMatmulDescInit_internal(cublasLtMatmulDesc_t matmulDesc, size_t size,
                                                cublasComputeType_t computeType, cudaDataType_t scaleType) {
-  require((computeType == CUBLAS_COMPUTE_32F && scaleType == CUDA_R_32F) ||
-              (computeType == CUBLAS_COMPUTE_64F && scaleType == CUDA_R_64F),
-          "a product must be computed in true f32 or f64");
-  return put(matmulDesc, size, Operation{scaleType});
+  return put(matmulDesc, size, Operation{computeType, scaleType});
 }
 
 cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t matmulDesc, cublasLtMatmulDescAttributes_t attr,
@@ -142,6 +112,8 @@ cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t matmulDesc, c
   switch (attr) {
     case CUBLASLT_MATMUL_DESC_TRANSA: set_attribute(operation.transpose_a, buf, sizeInBytes); break;
     case CUBLASLT_MATMUL_DESC_TRANSB: set_attribute(operation.transpose_b, buf, sizeInBytes); break;
+    case CUBLASLT_MATMUL_DESC_EPILOGUE: set_attribute(operation.epilogue, buf, sizeInBytes); break;
+    case CUBLASLT_MATMUL_DESC_BIAS_POINTER: set_attribute(operation.bias, buf, sizeInBytes); break;
     default: fault("attribute {} of a product is not modelled", static_cast<int>(attr));
   }
   return put(matmulDesc, sizeof *matmulDesc, operation);
@@ -174,13 +146,16 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t lightHandle, cubl
                                               cublasLtMatmulPreference_t preference, int requestedAlgoCount,
                                               cublasLtMatmulHeuristicResult_t heuristicResultsArray[],
                                               int* returnAlgoCount) {
-  const Problem problem(lightHandle, operationDesc, {Adesc, Bdesc, Cdesc, Ddesc});
+  const Problem problem = problem_of(lightHandle, operationDesc, {Adesc, Bdesc, Cdesc, Ddesc});
   auto algorithm = get<Preference>(preference);
   require(requestedAlgoCount >= 1, "no algorithm is asked for");
   require((algorithm.reduction_schemes & ~CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE) == 0,
           "a product may split its sums only in the compute type");
+  ++shim_cublaslt_probe.heuristics;
+  if (shim_cublaslt_probe.refuses_epilogues && problem.operation.epilogue != CUBLASLT_EPILOGUE_DEFAULT)
+    return CUBLAS_STATUS_NOT_SUPPORTED;
   // As with split sums in the real library, only long ones need a workspace.
-  algorithm.workspace_bytes = problem.k < 64 ? 0 : std::min(algorithm.workspace_bytes, problem.d.bytes());
+  algorithm.workspace_bytes = problem.k() < 64 ? 0 : std::min(algorithm.workspace_bytes, problem.d.bytes());
   heuristicResultsArray[0] = {};
   heuristicResultsArray[0].workspaceSize = algorithm.workspace_bytes;
   *returnAlgoCount = 1;
@@ -192,10 +167,13 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t lightHandle, cublasLtMatmulDesc_t
                               const void* beta, const void* C, cublasLtMatrixLayout_t Cdesc, void* D,
                               cublasLtMatrixLayout_t Ddesc, const cublasLtMatmulAlgo_t* algo, void* workspace,
                               size_t workspaceSizeInBytes, cudaStream_t stream) {
-  const Problem problem(lightHandle, computeDesc, {Adesc, Bdesc, Cdesc, Ddesc});
-  const bool is_f32 = problem.operation.type == CUDA_R_32F;
-  const auto scale = [&](const void* value) { return is_f32 ? get<float>(value) : get<double>(value); };
-  require(scale(alpha) == 1 && scale(beta) == 0, "only an alpha of 1 and a beta of 0 are modelled");
+  const Problem problem = problem_of(lightHandle, computeDesc, {Adesc, Bdesc, Cdesc, Ddesc});
+  require(C != D || problem.c == problem.d, "C is D, but lies differently");
+  const auto scale = [&](const void* value) {
+    return load(problem.operation.scale, static_cast<const std::byte*>(value));
+  };
+  const std::pair factors(scale(alpha), scale(beta));
+  ++shim_cublaslt_probe.products;
 
   const auto algorithm = get<Preference>(algo);
   const std::array<const void*, 4> matrices{A, B, C, D};
@@ -212,8 +190,12 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t lightHandle, cublasLtMatmulDesc_t
         return host_bytes(device_pointer(address), size, context);
       };
       if (workspaceSizeInBytes > 0) std::ranges::fill(bytes(workspace, workspaceSizeInBytes), std::byte{poison});
-      (problem.*(is_f32 ? &Problem::multiply<float> : &Problem::multiply<double>))(
-          bytes(A, problem.a.bytes()).data(), bytes(B, problem.b.bytes()).data(), bytes(D, problem.d.bytes()).data());
+      const bool has_bias = problem.operation.has(CUBLASLT_EPILOGUE_BIAS);
+      problem.solve(
+          factors.first, factors.second,
+          {bytes(A, problem.a.bytes()).data(), bytes(B, problem.b.bytes()).data(), bytes(C, problem.c.bytes()).data(),
+           has_bias ? bytes(problem.operation.bias, problem.d.rows * bytes_of(problem.d.type)).data() : nullptr,
+           bytes(D, problem.d.bytes()).data()});
     });
   }));
 }

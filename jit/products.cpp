@@ -1,0 +1,179 @@
+// Describes a product to the library: its layouts, the fewest and largest matrices that make it up, and its tiles.
+#include <algorithm>
+#include <utility>
+
+#include "jit/calls.hpp"
+#include "jit/heuristics.hpp"
+#include "jit/locate.hpp"
+#include "jit/matrices.hpp"
+
+namespace weft::compiler {
+namespace {
+
+using backends::Gemm;
+using backends::MatrixLayout;
+
+/// B comes first, since the others all have rows of the result.
+std::vector<MatrixLayout*> layouts_of(Gemm& gemm) {
+  std::vector layouts{&gemm.b, &gemm.a, &gemm.d};
+  if (gemm.c) layouts.push_back(&*gemm.c);
+  return layouts;
+}
+
+/// A result that lies by columns is the transpose of Bᵀ Aᵀ.
+void transpose(Gemm& gemm, CallStep& step) {
+  std::swap(gemm.m, gemm.n);
+  std::swap(gemm.a, gemm.b);
+  std::swap(step.buffers[0], step.buffers[1]);
+  std::swap(step.arrays[0], step.arrays[1]);
+  for (MatrixLayout* layout : layouts_of(gemm)) layout->transposed ^= true;
+}
+
+/// Whether matrices that are `stride` apart are the rows of a taller one, and if so its leading dimension.
+std::optional<std::int64_t> stacked(const MatrixLayout& layout, std::int64_t stride, std::int64_t rows) {
+  const bool follows = rows == 1 ? stride >= layout.leading : stride == rows * layout.leading;
+  if (layout.transposed || !follows || !std::in_range<std::int32_t>(stride / rows)) return {};
+  return stride / rows;
+}
+
+/// From the innermost axis of the batch outwards: one along which B repeats adds to the rows, and one that continues
+/// the axis inside it adds to that.
+void simplify_batch(Gemm& gemm) {
+  const std::vector<MatrixLayout*> layouts = layouts_of(gemm);
+  const auto with_rows = std::span(layouts).subspan(1);
+  std::vector<std::size_t> kept;
+  for (std::size_t axis = gemm.batch.size(); axis-- > 0;) {
+    const std::int64_t extent = gemm.batch[axis];
+    const auto leading = [&](const MatrixLayout* each) { return stacked(*each, each->strides[axis], gemm.m); };
+    const auto stacks = [&](const MatrixLayout* each) { return leading(each).has_value(); };
+    const auto continues = [&](const MatrixLayout* each) {
+      return each->strides[axis] == each->strides[kept.back()] * gemm.batch[kept.back()];
+    };
+    if (extent == 1) continue;
+    if (gemm.b.strides[axis] == 0 && std::in_range<std::int32_t>(extent * gemm.m) &&
+        std::ranges::all_of(with_rows, stacks)) {
+      for (MatrixLayout* layout : with_rows) layout->leading = *leading(layout);
+      gemm.m *= extent;
+    } else if (!kept.empty() && std::ranges::all_of(layouts, continues) &&
+               std::in_range<std::int32_t>(extent * gemm.batch[kept.back()])) {
+      gemm.batch[kept.back()] *= extent;
+    } else {
+      kept.push_back(axis);
+    }
+  }
+  const auto keep = [&](Dims& dims) {
+    const Dims all = std::exchange(dims, {});
+    for (auto axis = kept.rbegin(); axis != kept.rend(); ++axis) dims.push_back(all[*axis]);
+  };
+  keep(gemm.batch);
+  for (MatrixLayout* layout : layouts) keep(layout->strides);
+}
+
+/// Small matrices go several to a tile. A large one is halved until there are enough tiles and, where the sums are so
+/// short that memory sets the pace, until one fits in the cache. Rows stay whole longest, since kernels run along them.
+backends::ByLevel<std::int64_t> choose_tile(const Gemm& gemm) {
+  namespace limits = heuristics::cpu;
+  const std::int64_t batch = ir::size_of(gemm.batch);
+  std::int64_t rows = gemm.m;
+  std::int64_t columns = gemm.n;
+  const auto work = [&] { return static_cast<double>(rows * columns) * static_cast<double>(gemm.k); };
+  for (std::int64_t tiles = batch; work() >= 2 * limits::min_product_tile_work; tiles *= 2) {
+    const bool spills = gemm.k <= limits::max_memory_bound_terms &&
+                        rows * columns * ir::bytes_of(gemm.dtype) > limits::max_product_tile_bytes;
+    if (tiles >= limits::wanted_product_tiles && !spills) break;
+    const std::int64_t side = tiles == 1 || spills ? limits::min_side_if_needed : limits::min_side;
+    std::int64_t& halved = rows >= 2 * side && limits::max_aspect * rows > columns ? rows : columns;
+    if (halved < 2 * side) break;
+    halved = ir::round_up(ir::divide_up(halved, 2), 16);
+  }
+  const bool is_whole = rows == gemm.m && columns == gemm.n;
+  const auto enough = static_cast<std::int64_t>(limits::min_product_tile_work / work());
+  return {is_whole ? std::clamp<std::int64_t>(enough, 1, batch) : 1, rows, columns};
+}
+
+class ProductRouter {
+ public:
+  ProductRouter(const CutGraph& cut, const Fold& fold)
+      : cut_(cut), graph_(cut.graph), fold_(fold), target_(cut.target), routed_{{.node = fold.root}} {}
+
+  std::variant<Routed, Cuts> run() && {
+    const auto [a, b] = std::pair(product_.operand_ids[0], product_.operand_ids[1]);
+    const std::size_t columns = product_.shape.size() - (is_complex_ ? 2 : 1);
+    const auto element = [&](NodeId id) { return is_complex_ ? ir::complex_of(graph_[id].dtype) : graph_[id].dtype; };
+    Gemm gemm{.dtype = element(a),
+              .result = element(fold_.root),
+              .compute = static_cast<Compute>(product_.immediate),
+              .m = product_.shape[columns - 1],
+              .n = product_.shape[columns],
+              .k = graph_[a].shape[graph_[a].shape.size() - (is_complex_ ? 2 : 1)],
+              .bias = fold_.bias.has_value(),
+              .relu = fold_.relu};
+    for (std::size_t axis = 0; axis + 1 < columns; ++axis) gemm.batch.push_back(product_.shape[axis]);
+
+    gemm.a = read(a, ir::with_extent(product_.shape, columns, gemm.k));
+    gemm.b = read(b, ir::with_extent(product_.shape, columns - 1, gemm.k));
+    gemm.d = write();
+    if (fold_.c) gemm.c = read(*fold_.c, product_.shape, gemm.d.transposed);
+    if (!cuts_.empty()) return std::move(cuts_);
+    if (fold_.bias) routed_.add_buffer(cut_, *fold_.bias, product_.shape);
+
+    if (gemm.d.transposed) transpose(gemm, routed_.step);
+    simplify_batch(gemm);
+    if (target_.kind == Device::Kind::cpu) {
+      gemm.tile = choose_tile(gemm);
+    } else {
+      gemm.alpha = supply(fold_.alpha, 1);
+      gemm.beta = supply(fold_.beta, fold_.c ? 1 : 0);
+    }
+    routed_.step.call = std::move(gemm);
+    return std::move(routed_);
+  }
+
+ private:
+  MatrixLayout read(NodeId id, const Shape& shape, std::optional<bool> transposed = {}) {
+    std::optional<Cut> cut = routed_.add_buffer(cut_, id, shape);
+    if (!cut) {
+      const std::optional<MatrixLayout> layout = as_matrices(routed_.step.buffers.back(), shape, is_complex_, target_);
+      if (layout && layout->transposed == transposed.value_or(layout->transposed)) return *layout;
+    }
+    cuts_.push_back(cut.value_or(Cut{id, Reason::library_call}));
+    return {};
+  }
+
+  MatrixLayout write() {
+    const std::optional<std::size_t> home = cut_.placements[fold_.root].home;
+    routed_.add_buffer(cut_, fold_.root, product_.shape);
+    if (home && graph_.outputs[*home].node == fold_.root)
+      routed_.step.buffers.back() = cut_.written_by(graph_.outputs[*home], identity_index(product_.shape));
+    const std::optional<MatrixLayout> layout =
+        as_matrices(routed_.step.buffers.back(), product_.shape, is_complex_, target_);
+    ensure(layout.has_value(), "a product is stored where its library can write");
+    return *layout;
+  }
+
+  backends::Factor supply(const Scale& scale, int otherwise) {
+    const DType dtype = graph_[scale.number.value_or(fold_.root)].dtype;
+    Argument argument{{}, ir::encode_integer(dtype, otherwise)};
+    if (scale.number) argument = {static_cast<Slot>(graph_[*scale.number].immediate)};
+    if (scale.number && !scale.may_be_zero) routed_.step.nonzero.push_back({*argument.slot, dtype});
+    routed_.step.numbers.push_back(argument);
+    return {dtype, scale.negated};
+  }
+
+  const CutGraph& cut_;
+  const ir::Graph& graph_;
+  const Fold& fold_;
+  const backends::Target& target_;
+  const ir::Node& product_ = graph_[fold_.product];
+  const bool is_complex_ = product_.is_complex_product();
+  Routed routed_;
+  Cuts cuts_;
+};
+
+}  // namespace
+
+std::variant<Routed, Cuts> route_product(const CutGraph& graph, const Fold& fold) {
+  return ProductRouter(graph, fold).run();
+}
+
+}  // namespace weft::compiler
