@@ -43,3 +43,4 @@ weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   views.cpp
 )
 add_subdirectory(files)
+add_subdirectory(text)

@@ -70,6 +70,7 @@ class WEFT_API Formula final : private detail::Function {
     return {Operand(arguments)...};
   }
 
+  void check_count(std::size_t arguments) const;
   Packed checked(Packed arguments) const;
   Tensor run(Packed arguments) const;
   Expr expand(std::span<const Expr> operands) const;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <weft/error.hpp>
+#include <weft/pictures.hpp>
 #include <weft/tensor.hpp>
 
 namespace weft {
@@ -45,6 +46,8 @@ class WEFT_API Interpreter {
     std::vector<std::string> argv;
     /// Takes all that is printed. Without one it is dropped.
     std::function<void(std::string_view)> output;
+    /// What `plot` and `imshow` draw for.
+    Terminal terminal{};
   };
 
   /// Whether an expression statement outside any function shows its value and binds it to `_`, as at Python's prompt.

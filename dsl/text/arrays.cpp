@@ -1,0 +1,203 @@
+// When pending arrays are evaluated.
+#include "dsl/text/arrays.hpp"
+
+#include <weft/eval.hpp>
+#include <weft/functions.hpp>
+#include <weft/views.hpp>
+
+#include "dsl/overlap.hpp"
+#include "dsl/text/term_walk.hpp"
+
+namespace weft::text {
+namespace {
+
+/// Results of one evaluation. A long list of like results then needs one plan, and no huge kernel.
+constexpr std::size_t max_batch = 16;
+/// A loop is evaluated in stretches of about this many operations, which share their kernels.
+constexpr std::int64_t operations_per_stretch = 256;
+/// Elements in an array that costs less to store than to keep track of.
+constexpr std::int64_t small_size = 4096;
+
+}  // namespace
+
+bool are_same_view(const Tensor& a, const Tensor& b) {
+  const detail::Array& x = detail::array_of(a);
+  const detail::Array& y = detail::array_of(b);
+  return x.data == y.data && x.dtype == y.dtype && x.device == y.device && x.shape == y.shape && x.strides == y.strides;
+}
+
+void Array::drop_base() {
+  if (base() != nullptr) --base()->views_;
+  base_ = {};
+  view_ = {};
+}
+
+void Array::become(Tensor tensor) {
+  tensor_ = std::move(tensor);
+  formula_ = Expr();
+  drop_base();
+  leave();
+}
+
+Value Arrays::add(Expr formula, Array::Kind kind) {
+  Value value = Value::make<Array>(std::move(formula), kind);
+  value.as<Array>()->join_before(pending_);
+  note(*value.as<Array>());
+  return value;
+}
+
+Value Arrays::add_view(Array& base, Expr formula, std::function<Tensor(const Tensor&)> take) {
+  Value value = add(std::move(formula), Array::Kind::array);
+  value.as<Array>()->base_ = Value(base);
+  value.as<Array>()->view_ = std::move(take);
+  ++base.views_;
+  return value;
+}
+
+void Arrays::note(Array& array) {
+  array.lap_ = lap_;
+  ++operations_;
+  if (tracer) tracer(array.formula_);
+}
+
+Expr Arrays::formula(Array& array) {
+  if (array.tensor_) return *array.tensor_;
+  if (array.lap_ != lap_) carried_size_ = std::max(carried_size_, array.size());
+  return array.formula_;
+}
+
+// Nobody can tell a view from a copy once it alone holds its base, so the base need never be stored.
+void Arrays::free_lone_views() {
+  for (Link* link = pending_.next(); link != &pending_; link = link->next()) {
+    auto& array = static_cast<Array&>(*link);
+    const Array* base = array.base();
+    if (base && !base->is_shared() && base->base() == nullptr && array.size() <= base->size()) array.drop_base();
+  }
+}
+
+/// The pending arrays that are not views.
+Arrays::Batch Arrays::roots(const auto& is_wanted) {
+  free_lone_views();
+  Batch found;
+  for (Link* link = pending_.next(); link != &pending_; link = link->next()) {
+    auto& array = static_cast<Array&>(*link);
+    if (array.base() == nullptr && is_wanted(array)) found.push_back(&array);
+  }
+  return found;
+}
+
+void Arrays::settle_views() {
+  for (Link* link = pending_.next(); link != &pending_;) {
+    auto& array = static_cast<Array&>(*std::exchange(link, link->next()));
+    if (array.base() != nullptr && array.base()->tensor_) array.become(array.view_(*array.base()->tensor_));
+  }
+}
+
+void Arrays::store(const Batch& arrays) {
+  // Views are settled after a failure too, since a write to their base would otherwise pass them by.
+  try {
+    std::vector<Expr> formulas;
+    for (std::size_t first = 0; first < arrays.size(); first += formulas.size()) {
+      formulas.clear();
+      for (const Array* array : std::span(arrays).subspan(first)) {
+        if (formulas.size() == max_batch || array->device() != arrays[first]->device()) break;
+        formulas.push_back(array->formula_);
+      }
+      if (watcher) watcher(formulas);
+      std::array<Tensor, max_batch> results;
+      detail::evaluate(formulas, std::span(results).first(formulas.size()));
+      for (std::size_t i = 0; i < formulas.size(); ++i) arrays[first + i]->become(std::move(results[i]));
+    }
+  } catch (...) {
+    settle_views();
+    throw;
+  }
+  settle_views();
+}
+
+// What a loop carries is stored too. Otherwise each lap's test would compute all the laps before it again.
+void Arrays::store_together(std::span<const Value> values) {
+  const auto is_pending = [](const Value& value) { return value.is<Array>() && value.as<Array>()->is_pending(); };
+  if (std::ranges::none_of(values, is_pending)) return;
+  if (tracer) fail("this needs the values in an array, which a formula does not have yet; use where to choose by them");
+  free_lone_views();
+  for (const Value& value : values) {
+    if (!is_pending(value)) continue;
+    Array* root = value.as<Array>();
+    while (root->base() != nullptr) root = root->base();
+    root->is_wanted_ = true;
+  }
+  store(roots([&](Array& each) { return std::exchange(each.is_wanted_, false) || each.size() <= carried_size_; }));
+  if (carried_size_ >= 0) operations_ = 0;
+}
+
+const Tensor& Arrays::tensor(Array& array) {
+  if (array.is_pending()) store_together(std::array{Value(array)});
+  // Only one that `recover` gave up is still pending, and it throws again.
+  if (array.is_pending()) array.become(array.formula_);
+  return *array.tensor_;
+}
+
+void Arrays::write(Array& destination, const Expr& value) {
+  if (destination.is_pending() && destination.base() == nullptr && destination.views_ == 0) {
+    destination.formula_ = broadcast_to(astype(value, destination.dtype()), destination.shape());
+    return note(destination);
+  }
+  std::vector<Assignment> writes{{tensor(destination), value}};
+  const detail::Array& written = detail::array_of(writes[0].destination);
+  TermWalk walk;
+  Batch readers = roots([&](const Array& each) {
+    return walk.any_of(each.formula_, [&](const detail::Term& term) {
+      return term.kind == ir::NodeKind::input && overlap(term.reading().array(), written);
+    });
+  });
+  if (readers.size() >= max_batch) store(std::exchange(readers, {}));
+  for (const Array* reader : readers) {
+    writes.push_back({empty(reader->shape(), reader->dtype(), reader->device()), reader->formula_});
+  }
+  if (watcher) {
+    std::vector<Expr> formulas;
+    for (const Assignment& each : writes) formulas.push_back(each.value);
+    watcher(formulas);
+  }
+  assign(writes);
+  for (std::size_t i = 0; i < readers.size(); ++i) readers[i]->become(writes[1 + i].destination);
+  settle_views();
+}
+
+void Arrays::store_all() {
+  if (pending_.next() != &pending_) store(roots([](const Array& /*each*/) { return true; }));
+  operations_ = 0;
+  carried_size_ = -1;
+}
+
+std::vector<Expr> Arrays::pending_formulas() {
+  std::vector<Expr> formulas;
+  for (const Array* root : roots([](const Array& /*each*/) { return true; })) formulas.push_back(root->formula_);
+  return formulas;
+}
+
+void Arrays::recover() {
+  while (pending_.next() != &pending_) {
+    auto& array = static_cast<Array&>(*pending_.next());
+    const Value hold(array);
+    try {
+      array.become(array.formula_);
+    } catch (const std::exception&) {
+      array.drop_base();
+      array.leave();
+    }
+    settle_views();
+  }
+  store_all();
+}
+
+// Larger arrays than those that are carried are most likely the lap's own temporaries, which fusion never stores.
+void Arrays::end_lap() {
+  ++lap_;
+  if (operations_ < operations_per_stretch || tracer) return;
+  store(roots([&](const Array& each) { return each.size() <= std::max(carried_size_, small_size); }));
+  operations_ = 0;
+}
+
+}  // namespace weft::text

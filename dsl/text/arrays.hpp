@@ -1,0 +1,148 @@
+// Arrays that behave as NumPy's do, and stay formulas for as long as nobody can tell.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include <weft/tensor.hpp>
+
+#include "dsl/text/value.hpp"
+
+namespace weft::text {
+
+/// A place in a ring, which it leaves when it dies.
+class Link {
+ public:
+  Link() = default;
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+  ~Link() { leave(); }
+
+  Link* next() const { return next_; }
+  void join_before(Link& other) {
+    next_ = &other;
+    previous_ = std::exchange(other.previous_, this);
+    previous_->next_ = this;
+  }
+  void leave() {
+    previous_->next_ = next_;
+    next_->previous_ = previous_;
+    next_ = previous_ = this;
+  }
+
+ private:
+  Link* next_ = this;
+  Link* previous_ = this;
+};
+
+/// Stored, or pending: a formula that has yet to run.
+class Array final : public Object, private Link {
+ public:
+  static constexpr Tag tag = Tag::array;
+  /// A NumPy scalar has no axes, like some arrays, but is never written to.
+  enum class Kind : bool { array, scalar };
+
+  explicit Array(Tensor tensor, Kind kind = Kind::array) : Object(tag), kind_(kind), tensor_(std::move(tensor)) {}
+  Array(Expr formula, Kind kind) : Object(tag), kind_(kind), formula_(std::move(formula)) {}
+  ~Array() override { drop_base(); }
+
+  DType dtype() const { return tensor_ ? tensor_->dtype() : formula_.dtype(); }
+  const Shape& shape() const { return tensor_ ? tensor_->shape() : formula_.shape(); }
+  std::int64_t size() const { return tensor_ ? tensor_->size() : formula_.size(); }
+  Device device() const { return tensor_ ? tensor_->device() : formula_.device(); }
+  bool is_scalar() const { return kind_ == Kind::scalar; }
+  bool is_pending() const { return !tensor_; }
+
+  std::string_view type_name() const override { return "ndarray"; }
+  std::string repr(Machine& machine) override;
+  std::optional<std::int64_t> length() const override;
+  Value get(Machine& machine, const Value& key) override;
+  void set(Machine& machine, const Value& key, Value value) override;
+  Value iterate(Machine& machine) override;
+
+ private:
+  friend class Arrays;
+
+  Array* base() const { return base_.as<Array>(); }
+  void drop_base();
+  void become(Tensor tensor);
+
+  Kind kind_;
+  std::optional<Tensor> tensor_;
+  Expr formula_;
+  /// A view of a pending array must come to share its storage, and so remembers how it was taken.
+  Value base_;
+  std::function<Tensor(const Tensor&)> view_;
+  /// How many pending views have it as their base.
+  std::int64_t views_ = 0;
+  /// The lap of a loop in which its formula was made.
+  std::int64_t lap_ = 0;
+  /// Marks it for the evaluation that is being put together.
+  bool is_wanted_ = false;
+};
+
+/// Whether they show the same elements in the same way.
+bool are_same_view(const Tensor& a, const Tensor& b);
+
+inline Value array_of(Tensor tensor) { return Value::make<Array>(std::move(tensor)); }
+
+/// Keeps track of the pending arrays, and decides when each is evaluated.
+class Arrays {
+ public:
+  /// A new pending array, or a scalar if it has no axes.
+  Value add(Expr formula) {
+    const Array::Kind kind = formula.ndim() == 0 ? Array::Kind::scalar : Array::Kind::array;
+    return add(std::move(formula), kind);
+  }
+  Value add(Expr formula, Array::Kind kind);
+
+  /// What `take` makes of `array`, sharing its storage. `take` maps a tensor to a tensor, and a formula to a formula.
+  Value view(Array& array, const auto& take) {
+    if (array.is_scalar()) return add(take(formula(array)));
+    if (array.tensor_) return array_of(take(*array.tensor_));
+    return add_view(array, take(formula(array)), take);
+  }
+
+  /// Good until the next write.
+  Expr formula(Array& array);
+  /// Evaluates it, if it is pending.
+  const Tensor& tensor(Array& array);
+  /// Evaluates those of `values` that are pending arrays.
+  void store_together(std::span<const Value> values);
+  /// Writes in place, by the rules of `assign`.
+  void write(Array& destination, const Expr& value);
+
+  /// Ends a statement outside any function.
+  void store_all();
+  /// What `store_all` would evaluate.
+  std::vector<Expr> pending_formulas();
+  /// Stores what can be stored after an error, and forgets the rest.
+  void recover();
+  /// Ends a lap of a loop. Left alone, a long loop would build one graph without end.
+  void end_lap();
+
+  /// If it is set, a formula is being traced, and nothing can be evaluated. It is shown each new formula.
+  std::function<void(const Expr&)> tracer;
+  /// If it is set, it is shown the formulas of each evaluation and write, just before.
+  std::function<void(const std::vector<Expr>&)> watcher;
+
+ private:
+  using Batch = std::vector<Array*>;
+
+  Value add_view(Array& base, Expr formula, std::function<Tensor(const Tensor&)> take);
+  void note(Array& array);
+  void free_lone_views();
+  Batch roots(const auto& is_wanted);
+  void store(const Batch& arrays);
+  void settle_views();
+
+  /// In the order of their making, so a base comes before its views.
+  Link pending_;
+  std::int64_t lap_ = 0;
+  /// Operations since the pending arrays were last stored.
+  std::int64_t operations_ = 0;
+  /// Elements in the largest pending array that one lap has left to another, during this statement.
+  std::int64_t carried_size_ = -1;
+};
+
+}  // namespace weft::text

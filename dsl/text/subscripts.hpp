@@ -1,0 +1,11 @@
+// NumPy's subscripts, beyond `Array::get` and `Array::set`.
+#pragma once
+
+#include "dsl/text/arrays.hpp"
+
+namespace weft::text {
+
+/// `numpy.add.at`: like `array[key] += values`, but an element that is picked twice is added to twice.
+void add_at(Machine& machine, Array& array, const Value& key, const Value& values);
+
+}  // namespace weft::text
