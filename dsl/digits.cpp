@@ -75,7 +75,7 @@ Digits positional(DType dtype, double magnitude, int most) {
 }
 
 Digits scientific(DType dtype, double magnitude, int most, int least) {
-  const Digits digits = shortest(dtype, magnitude);
+  Digits digits = shortest(dtype, magnitude);
   const auto places = static_cast<int>(digits.fraction.size());
   if (least <= places && places <= most) return digits;
   const Digits exact = parse(fmt::format("{:.{}e}", magnitude, std::clamp(places, least, most)));
@@ -92,7 +92,7 @@ std::string real_text(DType dtype, double value) {
 }
 
 std::string complex_text(DType part, double real, double imag) {
-  const std::string imaginary = bare_text(part, imag) + 'j';
+  std::string imaginary = bare_text(part, imag) + 'j';
   if (real == 0 && !std::signbit(real)) return imaginary;
   return fmt::format("({}{}{})", bare_text(part, real), imaginary.starts_with('-') ? "" : "+", imaginary);
 }
