@@ -1,0 +1,11 @@
+// The read-eval-print loop.
+#pragma once
+
+#include "session.hpp"
+
+namespace repl {
+
+/// Returns at the end of the input, or at `exit` or `quit`.
+void prompt(Session& session);
+
+}  // namespace repl
