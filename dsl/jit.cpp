@@ -116,6 +116,9 @@ std::shared_ptr<Trace> make_trace(const Function& function, Arguments arguments,
   trace->device = recording.device();
   trace->backend = &backends::backend_for(trace->device);
   trace->plan = recording.plan(*trace->backend);
+  double bytes = trace->plan->peak_bytes();
+  for (const Expr& result : results) bytes += destinations.empty() ? result.size() * size_of(result.dtype()) : 0;
+  function.admit(bytes);
   return trace;
 }
 

@@ -97,6 +97,16 @@ void Plan::number_temporaries(const CutGraph& graph) {
   for (std::size_t each = 0; each < last_user.size(); ++each) last_user[each]->releases.push_back(each);
 }
 
+double Plan::peak_bytes() const {
+  double held = 0;
+  double peak = 0;
+  for (const Step& step : steps_) {
+    for (const std::size_t each : step.allocates) peak = std::max(peak, held += temporary_bytes_[each]);
+    for (const std::size_t each : step.releases) held -= temporary_bytes_[each];
+  }
+  return peak;
+}
+
 void Plan::run(const Step& step, std::span<const ir::Bits> slots, Stream stream) const {
   std::vector<ir::Bits>& values = PerThread<Scratch>::get().arguments;
   if (values.size() < step.arguments.size()) values.resize(step.arguments.size());

@@ -18,6 +18,8 @@ class Plan {
 
   /// `slots` holds an address or a value for each slot of the graph. Many threads may run one plan at once.
   void run(std::span<const ir::Bits> slots, Stream stream) const;
+  /// The most that its temporary buffers hold at one time.
+  double peak_bytes() const;
 
  private:
   struct Launch {

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include <weft/sparse.hpp>
 #include <weft/views.hpp>
 
 #include "dsl/text/conversions.hpp"
@@ -104,11 +105,14 @@ Definitions shape_builtins();
 Definitions selection_builtins();
 Definitions data_builtins();
 Definitions product_builtins();
+Definitions sparse_builtins();
 Definitions random_builtins();
 Definitions tool_builtins();
 
 inline Expr flattened(const Expr& x) { return x.reshape({x.size()}); }
 inline Expr cast_if(const Expr& x, std::optional<DType> dtype) { return dtype ? x.astype(*dtype) : x; }
+/// The matrix, if the value is a sparse one.
+std::optional<Csr> sparse_in(const Value& value);
 /// Python's `sorted`. `key` may be `None`.
 Values sorted(Machine& machine, const Values& items, const Value& key, bool is_reversed);
 

@@ -44,7 +44,9 @@ Result quantile(Call& c) {
   const Expr given = c.has(2) ? moveaxis(c.expr(0), c.axis(2), 0) : flattened(c.expr(0));
   const Expr ranked = sort(ir::is_inexact(given.dtype()) ? given : astype(given, f64), 0);
   const Expr fractions = to_formula(c.machine, c.array(1)) / static_cast<double>(whole);
-  if (!to_truth(c.machine, c.machine.arrays.add(all((fractions >= 0) & (fractions <= 1))))) {
+  const Value is_within = c[1].is_number() ? c.real(1) >= 0 && c.real(1) <= whole
+                                           : c.machine.arrays.add(all((fractions >= 0) & (fractions <= 1)));
+  if (!to_truth(c.machine, is_within)) {
     fail("{}: q must be from 0 to {}", c.builtin.name, whole);
   }
   const std::int64_t last = ranked.shape(0) - 1;

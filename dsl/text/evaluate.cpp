@@ -63,7 +63,7 @@ Value& Frame::variable(const Node& name) {
 
 Value Frame::read(const Node& name) {
   if (name.slot || name.global != nullptr) {
-    if (const Value& value = variable(name); value.is_bound()) return value;
+    if (Value& value = variable(name); value.is_bound()) return name.is_last_read ? std::exchange(value, {}) : value;
   }
   at(name);
   if (name.builtin != nullptr) return name.builtin->value(machine_);

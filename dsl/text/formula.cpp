@@ -25,7 +25,7 @@ double work_of(const detail::Term& term) {
   if (term.arity == 0 || term.kind == NodeKind::view || term.kind == NodeKind::reshape) return 0;
   const detail::Term& first = *term.operands()[0];
   switch (term.kind) {
-    case NodeKind::matmul: return size(term) * static_cast<double>(first.shape.back());
+    case NodeKind::matmul: return size(term) * static_cast<double>(first.shape[first.shape.size() - 1 - term.member]);
     case NodeKind::sort:
     case NodeKind::argsort: return size(first) * std::log2(size(first) + 2);
     case NodeKind::gather: return size(term);
@@ -113,6 +113,12 @@ Expr Formula::expand(std::span<const Expr> operands) const {
   } catch (...) {
     rethrow_at(machine.place);
   }
+}
+
+void Formula::admit(double bytes) const {
+  if (bytes <= static_cast<double>(body_->limits.memory)) return;
+  fail_at(body_->unit->program.root->place,
+          fmt::format("the formula takes {:.0f} bytes, which is past its limit of {}", bytes, body_->limits.memory));
 }
 
 std::vector<Expr> Formula::trace(Packed /*arguments*/, std::span<const Expr> operands) const {

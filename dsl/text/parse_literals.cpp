@@ -60,7 +60,8 @@ std::size_t length_of_field_value(std::string_view text) {
 Value value_of_number(std::string_view text, bool is_negated) {
   const std::size_t radix = text.size() > 2 && text[0] == '0' ? std::string_view("bBoOxX").find(text[1]) : absent;
   if (radix != absent) {
-    if (const auto value = read_integer(text.substr(2), radix < 2 ? 2 : radix < 4 ? 8 : 16)) return *value;
+    if (const auto value = read_integer(text.substr(text[2] == '_' ? 3 : 2), radix < 2 ? 2 : radix < 4 ? 8 : 16))
+      return *value;
   } else if (text.find_first_not_of("0123456789_") == absent) {
     if (text[0] == '0' && text.find_first_not_of("0_") != absent) fail("an integer cannot start with 0; octal is 0o");
     if (const auto value = read_integer((is_negated ? "-" : "") + std::string(text), 10)) return *value;

@@ -25,6 +25,7 @@ constexpr auto chapters = std::to_array<Chapter>({
     {"Sorting and indexing", selection_builtins, Purity::pure},
     {"Reading values", data_builtins, Purity::impure},
     {"Products", product_builtins, Purity::pure},
+    {"Sparse matrices", sparse_builtins, Purity::impure},
     {"Random numbers", random_builtins, Purity::impure},
     {"Tools", tool_builtins, Purity::impure},
 });
@@ -153,6 +154,10 @@ std::vector<std::string_view> member_names(std::string_view owner) {
 
 void fail_undefined(std::string_view name, std::vector<std::string_view> variables) {
   if (find_module(name) != nullptr) fail("'{}' is not defined; import it first", name);
+  for (const std::string_view lacking :
+       split("open input set frozenset bytes type iter next exec getattr hasattr", " ")) {
+    if (name == lacking) fail("Python's '{}' is not supported", name);
+  }
   for (const std::string_view builtin : member_names("numpy")) variables.push_back(builtin);
   variables.insert(variables.end(), {"True", "False", "None"});
   fail("'{}' is not defined{}", name, suggestion(name, variables));

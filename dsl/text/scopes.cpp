@@ -143,6 +143,7 @@ class Resolver {
       if (!scope.globals.contains(name)) scope.declare(scope.locals, name);
     }
     resolve(body, scope);
+    mark_last_reads(function);
   }
 
   /// Its variables take slots of the frame around it. Only its first iterable cannot see them.

@@ -1,4 +1,4 @@
-// The syntax tree, and the two passes that make it.
+// The syntax tree, and the passes that make it.
 #pragma once
 
 #include <forward_list>
@@ -76,6 +76,8 @@ struct Node {
   std::optional<std::size_t> slot{};
   Value* global = nullptr;
   const Builtin* builtin = nullptr;
+  /// Whether the variable is sure not to be read again before it is assigned.
+  bool is_last_read = false;
 
   // For a function, and the root. The parameters take the first slots.
   std::size_t frame_size = 0;
@@ -108,5 +110,7 @@ void parse_formula(Program& program, std::int64_t max_nodes);
 void resolve_script(Program& program, Globals& globals);
 /// Any name but the parameters must be a built-in that a formula may use.
 void resolve_formula(Program& program, std::span<const std::string> parameters);
+/// For a function whose names have been resolved.
+void mark_last_reads(const Node& function);
 
 }  // namespace weft::text

@@ -18,7 +18,7 @@ namespace weft {
 struct FormulaLimits {
   /// Nodes of its syntax tree, and again of the graph that it builds.
   std::int64_t nodes = 10'000;
-  /// Bytes of its result and of the temporary arrays on the way.
+  /// Bytes of its result and of the temporary arrays on the way. It does not apply where it joins another formula.
   std::int64_t memory = std::int64_t{1} << 30;
   /// Operations on elements, counted over all the nodes of its graph.
   std::int64_t work = 100'000'000'000;
@@ -61,6 +61,12 @@ class WEFT_API Formula final : private detail::Function {
     compile(checked(pack(arguments...)));
   }
 
+  /// What `weft::explain` says of a call with these arguments.
+  template <class... Arguments>
+  std::string explain(const Arguments&... arguments) const {
+    return describe(checked(pack(arguments...)), {});
+  }
+
  private:
   using Packed = std::span<const detail::Argument>;
   struct Body;
@@ -75,6 +81,7 @@ class WEFT_API Formula final : private detail::Function {
   Tensor run(Packed arguments) const;
   Expr expand(std::span<const Expr> operands) const;
   std::vector<Expr> trace(Packed arguments, std::span<const Expr> operands) const override;
+  void admit(double bytes) const override;
 
   std::shared_ptr<const Body> body_;
 };

@@ -50,6 +50,8 @@ class WEFT_API Function {
 
   /// Runs the user's code on `operands`, which stand in for the arguments that are not constants.
   virtual std::vector<Expr> trace(std::span<const Argument> arguments, std::span<const Expr> operands) const = 0;
+  /// Sees the most memory that the calls of a new trace will take, and may throw.
+  virtual void admit(double /*bytes*/) const {}
   std::uint64_t identity() const { return identity_; }
 
  protected:
