@@ -89,7 +89,8 @@ TEST_CASE("tables of unusual shapes") {
   CHECK(read("x,y\n1,\n2,\n") == "x=1,2 y=nan,nan");
   CHECK(read("a,b\nc,d\n") == "a=text b=text");
   CHECK(read("# x y\n 1.0e+00   2 \n3 4\n") == "x=1,3 y=2,4");
-  CHECK(read("1 234\n5 678\n") == "1234,5678");
+  CHECK(read("1 234\n5\n") == "1234,5");
+  CHECK(read(",0\n0,5\n1,7\n") == "=0,1 0=5,7");
   CHECK(read(",0,1\n0,5,6\n1,7,8\n") == "=0,1 0=5,7 1=6,8");
   CHECK(read("id,2020,2021\n1,5,6\n2,7,8\n") == "id=1,2 2020=5,7 2021=6,8");
   CHECK(read("\"a \"\"b\"\"\",\"c\nd\"\n1,2\n") == "a \"b\"=1 c\nd=2");
@@ -133,6 +134,10 @@ TEST_CASE("a file that can be read in two ways names the cause, and the option t
   CHECK(read("x\n1,5\n2,25\n", {.decimal = ','}) == "x=1.5,2.25");
   CHECK(read("x\n1,5\n2,25\n", {.delimiter = ','}) == "1,2 5,25");
 
+  CHECK(read("1 234\n5 678\n").starts_with("the spaces in line 2 could set apart columns or thousands"));
+  CHECK(read("1 234\n5 678\n", {.delimiter = ';'}) == "1234,5678");
+
+  CHECK(read(",0,1\n1,1,0\n").starts_with("line 1 could be values, or a header"));
   CHECK(read("land,2020,2021\na,5,6\n").starts_with("line 1 could be values, or a header"));
   CHECK(read("0,1\n0.5,0.25\n").starts_with("line 1 could be values, or a header"));
   CHECK(read("land,2020,2021\na,5,6\n", {.header = true}) == "land=text 2020=5 2021=6");

@@ -40,10 +40,10 @@ std::pair<int, int> extent_of(const std::string& text) {
 
 TEST_CASE("a chart has axes with round values, and gaps for what is not finite") {
   CHECK(plot(tensor(f64, {0, 3, nan, 1, 1}), small) ==
-        "3 ┤   ⡰⠁\n"
+        "3 ┤   ⢠⠂\n"
         "2 ┤  ⡰⠁\n"
-        "1 ┤ ⡰⠁         ⠠⠤⠤⠤⠤\n"
-        "0 ┤⡰⠁\n"
+        "1 ┤⢀⠜          ⠐⠒⠒⠒⠒\n"
+        "0 ┤⠊\n"
         "  └┬───────┬───────┬\n"
         "   0       2       4\n");
   CHECK(plot(tensor(f64, {0.5, 1.5}), matrix(f64, {{0, 3}, {3, 2}}), small, Marks::points) ==

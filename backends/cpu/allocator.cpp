@@ -9,6 +9,7 @@
 #include <bit>
 #include <cstdint>
 #include <mutex>
+#include <new>
 #include <span>
 
 #include "ir/fail.hpp"
@@ -22,6 +23,13 @@ constexpr std::size_t largest_small = 256 << 10;
 /// For each size, on each thread.
 constexpr std::size_t most_small_bytes = 1 << 20;
 constexpr std::size_t huge_page = 2 << 20;
+
+/// For the fuzzers: AddressSanitizer sees the exact end of a block only if it came straight from `new`.
+#ifdef WEFT_UNPOOLED
+constexpr bool unpooled = true;
+#else
+constexpr bool unpooled = false;
+#endif
 
 /// Sizes are powers of two. The unused end of a block is never touched, so it costs only address space.
 constexpr int class_of(std::size_t bytes) { return std::bit_width((bytes - 1) / smallest); }
@@ -93,6 +101,7 @@ class LargeBlocks {
 }  // namespace
 
 std::byte* allocate(std::size_t bytes) {
+  if (unpooled) return static_cast<std::byte*>(::operator new(bytes, std::align_val_t{smallest}));
   std::byte* block = nullptr;
   if (bytes <= largest_small) {
     const int size_class = class_of(bytes);
@@ -105,6 +114,7 @@ std::byte* allocate(std::size_t bytes) {
 }
 
 void release(std::byte* block, std::size_t bytes) noexcept {
+  if (unpooled) return ::operator delete(block, std::align_val_t{smallest});
   if (bytes > largest_small) return immortal<LargeBlocks>().give({block, mapped_size(bytes)});
   const int size_class = class_of(bytes);
   PerThread<SmallBlocks>::get().by_class[size_class].give(block, most_small_bytes / smallest >> size_class);

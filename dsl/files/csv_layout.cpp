@@ -85,13 +85,20 @@ std::vector<Row> sample_by_best_delimiter(std::string_view text, const LoadOptio
     best = std::move(rows);
     best_score = score;
   }
-  if (best.empty() || best.back().fields > 1 ||
-      std::ranges::all_of(Rows(best).last((best.size() + 1) / 2), &Row::numbers)) {
-    return best;
-  }
-  // Spaces are everywhere in text, so they count only between numbers, as numpy.savetxt puts them.
+  return best;
+}
+
+/// Spaces are everywhere in text, so they count only as a last resort and between numbers, as numpy.savetxt puts them.
+std::vector<Row> sample_by_any_delimiter(std::string_view text, const LoadOptions& options) {
+  std::vector<Row> rows = sample_by_best_delimiter(text, options);
+  if (rows.empty() || rows.back().fields > 1) return rows;
   std::vector<Row> spaced = sample({text, ' ', options.skip_lines});
-  return !spaced.empty() && spaced.back().fields > 1 && spaced.back().words == 0 ? spaced : best;
+  const auto later_half = [](Rows all) { return all.subspan(all.size() / 2); };
+  const auto is_split = [](const Row& row) { return row.fields > 1 && row.words == 0; };
+  if (spaced.empty() || !std::ranges::all_of(later_half(spaced), is_split)) return rows;
+  if (!std::ranges::all_of(later_half(rows), &Row::numbers)) return spaced;
+  fail("the spaces in line {} could set apart columns or thousands; set delimiter to a space, or to a semicolon",
+       rows.back().start.line());
 }
 
 /// What the rows of values have in common.
@@ -181,7 +188,7 @@ bool counts_columns(const Row& row, const Row& next) {
     indices &= *cell.readings.point == static_cast<double>(counts.size()) && (has_corner || !next.cells[i].is_digits());
     counts.push_back(*cell.readings.point);
   }
-  if (counts.size() < 2) return false;
+  if (counts.size() < 2) return has_corner && indices && row.fields == 2 && counts.size() == 1;
   const double step = counts[1] - counts[0];
   for (std::size_t i = 1; i < counts.size(); ++i) years &= step != 0 && counts[i] - counts[i - 1] == step;
   return (years && std::abs(step) <= 10) || (indices && row.words == 0);
@@ -192,7 +199,12 @@ bool is_header_of_numbers(Rows table, const Profile& profile) {
   const Row& row = table.front();
   const std::optional<std::size_t> word = profile.stray_word(row);
   const bool counts = table.size() > 1 && counts_columns(row, table[1]);
-  if (counts && (word || row.cells.front().text.empty())) return true;
+  // Below a blank corner, pandas writes the rows' labels, or counts them too.
+  const auto labels = [&](std::size_t i) {
+    return i >= table.size() || table[i].cells.front().is_word() ||
+           table[i].cells.front().text == std::to_string(i - 1);
+  };
+  if (counts && (word || (row.cells.front().text.empty() && labels(1) && labels(2) && labels(3)))) return true;
   if (counts) {
     fail("line {} could be values, or a header that counts years or columns; set header to say which",
          row.start.line());
@@ -249,7 +261,7 @@ std::optional<char> commoner_mark(Rows rows) {
 
 Layout find_layout(std::string_view text, const LoadOptions& options) {
   const std::vector<Row> rows = options.delimiter ? sample({text, *options.delimiter, options.skip_lines})
-                                                  : sample_by_best_delimiter(text, options);
+                                                  : sample_by_any_delimiter(text, options);
   if (rows.empty()) fail("the file has no rows");
   const Profile profile(rows);
 

@@ -11,7 +11,7 @@ namespace {
 using files::Colour, files::Range, files::Screen;
 
 constexpr int dots_across = 2, dots_down = 4;
-constexpr int most_columns = 120, most_rows = 16;
+constexpr int most_columns = 120, most_rows = 20;
 
 /// Colours that show on both dark and light screens; and marks, which tell series apart where there is no colour.
 struct Pen {
@@ -26,47 +26,69 @@ constexpr std::array<Pen, 6> pens{{{{0, 135, 255, 255}, "*"},
                                    {{0, 175, 175, 255}, "@"}}};
 
 struct Tick {
-  double value;
+  long double value;
   std::string label;
 };
 
-/// A range of values, and round ones in it.
-struct Axis {
-  Range range;
-  std::vector<Tick> ticks;
-};
+/// A range of values, and the round ones in it. It is held in long double, which takes any difference of doubles, and
+/// any power of ten below one.
+class Axis {
+ public:
+  Axis() = default;
 
-/// With at most `most` steps, of `finest` or more. The range grows to take in a tick that it nearly reaches. The sums
-/// are in long double, which holds any difference of doubles, and any power of ten below one.
-Axis axis_over(Range range, int most, long double finest = 0) {
-  if (range.low == range.high) return {range, {{range.low, fmt::format("{:.6g}", range.low)}}};
-  const long double low = range.low, high = range.high, least_step = std::max((high - low) / most, finest);
-  int exponent = static_cast<int>(std::floor(std::log10(least_step)));
-  const long double unit = std::pow(10.0L, exponent);
-  const int multiple = least_step <= unit ? 1 : least_step <= 2 * unit ? 2 : least_step <= 5 * unit ? 5 : 10;
-  const long double step = multiple * unit;
-  exponent += multiple == 10;
-
-  const int magnitude = static_cast<int>(std::floor(std::log10(std::max(-low, high))));
-  const bool fixed = magnitude < 7 && magnitude > -5;
-  constexpr long double nearly = 0.25;
-  const long double first = std::ceil(low / step - nearly), last = std::floor(high / step + nearly);
-  Axis axis{range, {}};
-  for (int i = 0; i <= std::min<long double>(last - first, most); ++i) {
-    const auto value = static_cast<double>((first + i) * step);
-    if (!std::isfinite(value)) continue;
-    axis.range = {std::min(axis.range.low, value), std::max(axis.range.high, value)};
-    axis.ticks.push_back({value, fixed        ? fmt::format("{:.{}f}", value, std::max(-exponent, 0))
-                                 : value == 0 ? "0"
-                                              : fmt::format("{:.{}e}", value, std::max(magnitude - exponent, 0))});
+  /// With at most `most` steps between ticks, of `finest` or more. The range grows to a tick that it nearly reaches.
+  Axis(Range range, int most, long double finest = 0) : low_(range.low), high_(range.high) {
+    if (low_ == high_) return;
+    const long double least = std::max((high_ - low_) / most, finest);
+    exponent_ = static_cast<int>(std::floor(std::log10(least)));
+    const long double unit = std::pow(10.0L, exponent_);
+    const int multiple = least <= unit ? 1 : least <= 2 * unit ? 2 : least <= 5 * unit ? 5 : 10;
+    step_ = multiple * unit;
+    exponent_ += multiple == 10;
+    constexpr long double nearly = 0.25;
+    low_ = std::min(low_, std::ceil(low_ / step_ - nearly) * step_);
+    high_ = std::max(high_, std::floor(high_ / step_ + nearly) * step_);
   }
-  return axis;
-}
 
-/// Which of `count` dots along an axis stands for `value`.
-int dot_of(const Axis& axis, double value, int count) {
-  return static_cast<int>(std::lround(axis.range.place_of(value) * (count - 1)));
-}
+  /// Grows so that each tick lies in the middle of a row, and gives the rows that it then takes.
+  int align_to_rows(int most) {
+    if (step_ == 0) return 3;
+    const long double row = step_ / std::max(std::floor((most - 1) * step_ / (high_ - low_) + slack), 1.0L);
+    const long double bottom = std::round(low_ / row), top = std::round(high_ / row);
+    low_ = (bottom - 0.5L) * row;
+    high_ = (top + 0.5L) * row;
+    return std::clamp(static_cast<int>(top - bottom) + 1, 1, most);
+  }
+
+  /// Which of `count` equal parts `value` lies in.
+  int part_of(long double value, int count) const {
+    const long double place = step_ == 0 ? 0.5L : (value - low_) / (high_ - low_);
+    return std::clamp(static_cast<int>(place * count), 0, count - 1);
+  }
+
+  std::vector<Tick> ticks() const {
+    if (step_ == 0) return {{low_, fmt::format("{:.6g}", low_)}};
+    const int magnitude = static_cast<int>(std::floor(std::log10(std::max(-low_, high_))));
+    const bool fixed = magnitude < 7 && magnitude > -5;
+    const long double first = std::ceil(low_ / step_ - slack), last = std::floor(high_ / step_ + slack);
+    std::vector<Tick> ticks;
+    for (int i = 0; i <= last - first; ++i) {
+      const long double value = (first + i) * step_;
+      ticks.push_back({value, fixed        ? fmt::format("{:.{}f}", value, std::max(-exponent_, 0))
+                              : value == 0 ? "0"
+                                           : fmt::format("{:.{}e}", value, std::max(magnitude - exponent_, 0))});
+    }
+    return ticks;
+  }
+
+ private:
+  /// Keeps a quotient that should be whole from being rounded the wrong way.
+  static constexpr long double slack = 1e-9;
+
+  long double low_ = 0, high_ = 0, step_ = 0;
+  /// Of the step's leading digit.
+  int exponent_ = 0;
+};
 
 struct Dot {
   int x, y;
@@ -122,16 +144,17 @@ class Chart {
     const std::optional<Range> across = files::range_of(x_), up = files::range_of(y_);
     if (!across || !up) fail("no value is finite");
     // Below the chart come the axis, its labels, a key and the prompt.
-    rows_ = std::clamp(terminal.rows, 8, most_rows + 4) - 4;
-    up_ = axis_over(*up, std::max(rows_ / 2, 4));
+    const int room = std::clamp(terminal.rows, 8, most_rows + 4) - 4;
+    up_ = Axis(*up, std::max(room / 2, 3));
+    rows_ = up_.align_to_rows(room);
     labels_.resize(rows_);
-    for (const auto& [value, label] : up_.ticks) {
-      labels_[dot_of(up_, value, rows_ * dots_down) / dots_down] = label;
+    for (const auto& [value, label] : up_.ticks()) {
+      labels_[up_.part_of(value, rows_)] = label;
       margin_ = std::max(margin_, static_cast<int>(label.size()));
     }
     columns_ = std::max(std::clamp(terminal.columns, 0, most_columns) - margin_ - 2, 8);
     const bool whole = std::ranges::all_of(x_, [](double value) { return value == std::floor(value); });
-    across_ = axis_over(*across, std::max(columns_ / 8, 3), whole ? 1 : 0);
+    across_ = Axis(*across, std::max(columns_ / 8, 3), whole ? 1 : 0);
   }
 
   std::string draw(Marks marks) const {
@@ -157,7 +180,7 @@ class Chart {
         const double y = y_[i * series_ + series];
         std::optional<Dot> dot;
         if (std::isfinite(x_[i]) && std::isfinite(y)) {
-          dot = {dot_of(across_, x_[i], columns_ * dots_across), dot_of(up_, y, rows_ * dots_down)};
+          dot = {across_.part_of(x_[i], columns_ * dots_across), up_.part_of(y, rows_ * dots_down)};
           canvas.line(previous[series].value_or(*dot), *dot, series % pens.size());
         }
         if (marks == Marks::lines) previous[series] = dot;
@@ -171,8 +194,8 @@ class Chart {
     const int left = margin_ + 2;
     std::vector<bool> has_tick(columns_);
     std::string labels;
-    for (const auto& [value, label] : across_.ticks) {
-      const int column = dot_of(across_, value, columns_ * dots_across) / dots_across;
+    for (const auto& [value, label] : across_.ticks()) {
+      const int column = across_.part_of(value, columns_);
       const int length = static_cast<int>(label.size());
       const int start = std::min(left + column - length / 2, left + columns_ - length);
       if (start <= std::ssize(labels)) continue;
