@@ -106,6 +106,25 @@ TEST_CASE("what a cell may hold") {
   }
 }
 
+TEST_CASE("numbers of any length are rounded as strtod rounds them") {
+  Random random(4);
+  std::string text = "0.5\n";
+  std::vector<double> expected{0.5};
+  for (int row = 0; row < 20'000; ++row) {
+    std::string number = random.one_of({"", "-"});
+    const auto add_digits = [&] {
+      for (std::int64_t left = random.between(1, 18); left > 0; --left)
+        number += static_cast<char>('0' + random.below(10));
+    };
+    add_digits();
+    if (random.percent(70)) number += '.', add_digits();
+    if (random.percent(10)) number += fmt::format("e{}", random.between(-330, 310));
+    expected.push_back(std::strtod(number.c_str(), nullptr));
+    text += random.percent(20) ? '"' + number + "\"\n" : number + '\n';
+  }
+  CHECK(table_of(text).matrix().to_vector<double>() == expected);
+}
+
 TEST_CASE("a bad cell is reported by line and column, when its column is used") {
   const Table table = table_of("name,Price,n\n\"a\nb\",1,2\n\nc,1\x1b!,3\nd,oops,4\n", {.device = device()});
   CHECK(table["n"].device() == device());
@@ -126,6 +145,7 @@ TEST_CASE("a file that can be read in two ways names the cause, and the option t
   CHECK(read("x;y\n1.234;2\n", {.decimal = ','}) == "x=1234 y=2");
   CHECK(read("x;y\n1.234;2\n", {.decimal = '.'}) == "x=1.234 y=2");
   CHECK(read("x,y\n1.234,\"5,678\"\n") == "x=1.234 y=5678");
+  CHECK(read("x,ids\n1.5,\"1,2\"\n2,\"3,4\"\n") == "x=1.5,2 ids=text");
   CHECK(read("x\ty\n1,234\t2\n") == "x=text y=2");
   CHECK_ERROR_HAS("line 3, column 2 (\"y\"): \"2.5\" does not have the decimal mark",
                   table_of("x;y\n1,5;2\n1,5;2.5\n")["y"]);

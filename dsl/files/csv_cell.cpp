@@ -31,8 +31,7 @@ std::string_view consume_digits(std::string_view& text) {
 
 std::optional<double> parse_whole(std::string_view text, char decimal) {
   double value = 0;
-  const char* end = text.data() + text.size();
-  return parse_number(text.data(), end, decimal, value) == end ? std::optional(value) : std::nullopt;
+  return parse_number(text, decimal, value) == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
 /// Only for groups of exactly three digits, since anything else is more likely a date, a list or a slip.
@@ -61,16 +60,16 @@ bool equals_in_any_case(std::string_view text, std::string_view lower) {
 
 }  // namespace
 
-const char* parse_number(const char* start, const char* end, char decimal, double& value) {
+const char* parse_number(std::string_view text, char decimal, double& value) {
   const fast_float::parse_options options(fast_float::chars_format::general, decimal);
   // A number out of range has been rounded to 0 or an infinity, as any other is rounded.
-  const auto [stop, error] = fast_float::from_chars_advanced(start, end, value, options);
+  const auto [stop, error] = fast_float::from_chars_advanced(text.data(), text.data() + text.size(), value, options);
   return error == std::errc::invalid_argument ? nullptr : stop;
 }
 
 std::optional<double> read_number(std::string_view text, char decimal) {
   const bool negative = consume_sign(text);
-  if (text.empty() || !(is_digit(text.front()) || text.front() == decimal) || text.back() == ',') return {};
+  if (text.empty() || (!is_digit(text.front()) && text.front() != decimal) || text.back() == ',') return {};
   std::optional<double> value = parse_whole(text, decimal);
   if (!value) value = parse_grouped(text, decimal);
   return value && negative ? -*value : value;
@@ -79,8 +78,9 @@ std::optional<double> read_number(std::string_view text, char decimal) {
 std::optional<double> read_symbol(std::string_view text) {
   constexpr double nan = std::numeric_limits<double>::quiet_NaN(), infinity = std::numeric_limits<double>::infinity();
   if (text.empty()) return nan;
-  for (const std::string_view missing : {"na", "n/a", "#n/a", "<na>", "null", "none", "\\n"}) {
-    if (equals_in_any_case(text, missing)) return nan;
+  static constexpr std::array<std::string_view, 7> missing{"na", "n/a", "#n/a", "<na>", "null", "none", "\\n"};
+  for (const std::string_view word : missing) {
+    if (equals_in_any_case(text, word)) return nan;
   }
   if (equals_in_any_case(text, "true")) return 1;
   if (equals_in_any_case(text, "false")) return 0;

@@ -254,7 +254,9 @@ std::optional<char> commoner_mark(Rows rows) {
       if (const std::optional<char> mark = cell.readings.mark()) ++(mark == '.' ? points : commas);
     }
   }
-  return points + commas == 0 ? std::nullopt : std::optional(points >= commas ? '.' : ',');
+  if (points + commas == 0) return {};
+  // Between commas, "1,2" is more often a list than a number, so any point outweighs it.
+  return points >= commas || (points > 0 && rows.front().start.delimiter() == ',') ? '.' : ',';
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ class Text {
     if (view().starts_with("\xff\xfe") || view().starts_with("\xfe\xff")) convert_from_utf16();
     if (view().starts_with("\xef\xbb\xbf")) letters_ = letters_.subspan(3);
     letters_ = {letters_.data(), letters_.size() + 1};
-    letters_.back() = '\n';
+    std::fill_n(&letters_.back(), 1 + read_ahead, '\n');
     if (view().substr(0, view().find_first_of("\r\n")).find('\0') != std::string_view::npos) {
       fail("this is neither a NumPy file nor text: its first line holds a NUL byte");
     }
@@ -37,9 +37,9 @@ class Text {
   std::string_view view() const { return {letters_.data(), letters_.size()}; }
 
  private:
-  /// With room for the LF. A tensor's memory comes in huge pages, which fill much faster.
+  /// With room for the LF and for reading ahead. A tensor's memory comes in huge pages, which fill much faster.
   void allocate(std::size_t size) {
-    storage_ = empty({size + 1}, u8);
+    storage_ = empty({size + 1 + read_ahead}, u8);
     letters_ = {reinterpret_cast<char*>(bytes_of(storage_).data()), size};
   }
 
@@ -66,7 +66,9 @@ class Text {
 /// so no shape of file can ask for more than about 16 times its own size.
 std::size_t most_rows(std::string_view text, std::size_t width) {
   constexpr std::size_t block = 128;  // a fixed count, which the compiler turns into vectors
-  const auto ends_line = [&](std::size_t i) { return (text[i] == '\n') | ((text[i] == '\r') & (text[i + 1] != '\n')); };
+  const auto ends_line = [&](std::size_t i) {
+    return int{text[i] == '\n'} | (int{text[i] == '\r'} & int{text[i + 1] != '\n'});
+  };
   std::size_t lines = 1, at = 0;
   for (; at + block < text.size(); at += block) {
     std::uint8_t count = 0;
@@ -107,6 +109,8 @@ class BodyReader {
     return rows_;
   }
 
+  /// The columns up to the last that has a cell which is not blank.
+  std::size_t reach() const { return reach_; }
   std::vector<std::unique_ptr<Fault>> take_faults() { return std::move(faults_); }
 
  private:
@@ -121,36 +125,37 @@ class BodyReader {
         reach = fields + 1;
         continue;
       }
+      if (fields < width && scanner.finish_field_at(scanner.field_start())) {
+        row[fields] = nan;
+        continue;
+      }
       const std::int64_t line = scanner.line();
       const Field field = scanner.next_field();
       if (field.quotes == Field::Quotes::unclosed) {
         fail("line {}, column {}: a quote is not closed: {}", line, fields + 1, quote(field.text));
       }
       // A table of one column has only "" to tell a blank cell from a blank line.
-      if (!field.text.empty() || (width == 1 && fields == 0 && field.quotes == Field::Quotes::closed))
-        reach = fields + 1;
+      const bool marks_blank_cell = width == 1 && fields == 0 && field.quotes == Field::Quotes::closed;
+      if (!field.text.empty() || marks_blank_cell) reach = fields + 1;
       if (fields < width) row[fields] = read_cell(field.text, line, faults_[fields]);
     }
     if (reach != 0 && (fields < width || reach > width)) refuse_row(first_line, fields < width ? fields : reach);
+    reach_ = std::max(reach_, reach);
     return reach != 0;
   }
 
   /// The way that nearly all cells go: a number straight from the text, with no search for the end of its field.
   bool read_plain_number(Scanner& scanner, double& value) const {
-    constexpr int exact_digits = 15;
     const char* start = scanner.field_start();
-    const char* digits = start + (*start == '-');
-    const char* stop = digits;
-    std::uint64_t whole = 0;
-    for (; *stop >= '0' && *stop <= '9'; ++stop) whole = 10 * whole + (*stop - '0');
-    if (stop == digits) return false;
-    if (stop - digits <= exact_digits && scanner.finish_field_at(stop)) {
-      const auto magnitude = static_cast<double>(static_cast<std::int64_t>(whole));
-      value = digits == start ? magnitude : -magnitude;
-      return true;
-    }
-    if (!decimal_ || decimal_ == scanner.delimiter()) return false;
-    return scanner.finish_field_at(parse_number(start, start + scanner.rest().size(), *decimal_, value));
+    const bool quoted = *start == '"';
+    const auto decimal = quoted || decimal_ != scanner.delimiter() ? decimal_ : std::nullopt;
+    const auto finish_at = [&](const char* stop) {
+      return stop != nullptr && (!quoted || *stop++ == '"') && scanner.finish_padded_field_at(stop);
+    };
+    if (quoted) ++start;
+    const char* stop = parse_short_number(start, decimal, value);
+    if (stop == start) return false;
+    return finish_at(stop) || (decimal && finish_at(parse_number(scanner.rest().substr(quoted), *decimal, value)));
   }
 
   double read_cell(std::string_view text, std::int64_t line, std::unique_ptr<Fault>& fault) {
@@ -206,24 +211,20 @@ class BodyReader {
   double* cells_;
   std::optional<char> decimal_;
   bool met_ambiguity_ = false;
-  std::size_t rows_ = 0;
+  std::size_t rows_ = 0, reach_ = 0;
   std::vector<std::unique_ptr<Fault>> faults_;
 };
 
 /// Drops the columns at the right that have neither a name nor anything in them, which a delimiter at the end of each
 /// line makes. Gives the width that is left.
-std::size_t drop_padding(const Layout& layout, double* cells, std::size_t rows) {
+std::size_t drop_padding(const Layout& layout, double* cells, std::size_t rows, std::size_t reach) {
   const std::size_t width = layout.width;
   std::size_t kept = std::max<std::size_t>(layout.names.size(), 1);
   while (kept > 1 && layout.names[kept - 1].empty()) --kept;
-  // NaN stands for text and for "nan" as well, so only the text can show that a column is blank.
-  for (Scanner scanner = layout.body; kept < width && scanner.start_row();) {
-    for (std::size_t field = 1; scanner.in_row(); ++field) {
-      if (!scanner.next_field().text.empty()) kept = std::max(kept, field);
-    }
+  kept = std::max(kept, reach);
+  for (std::size_t row = 1; row < rows && kept < width; ++row) {
+    std::copy(cells + row * width, cells + row * width + kept, cells + row * kept);
   }
-  for (std::size_t row = 1; row < rows && kept < width; ++row)
-    std::copy_n(cells + row * width, kept, cells + row * kept);
   return kept;
 }
 
@@ -248,18 +249,18 @@ void check_marks(std::optional<char> delimiter, std::optional<char> decimal) {
   }
 }
 
-Table read_csv(InputFile& file, const std::string& path, const LoadOptions& given) {
-  const Text text(file, given);
-  const LoadOptions options = with_declared_delimiter(text.view(), given);
-  check_marks(options.delimiter, options.decimal);
-  Layout layout = find_layout(text.view(), options);
+Table read_csv(InputFile& file, const std::string& path, const LoadOptions& options) {
+  const Text text(file, options);
+  const LoadOptions settings = with_declared_delimiter(text.view(), options);
+  check_marks(settings.delimiter, settings.decimal);
+  Layout layout = find_layout(text.view(), settings);
 
   const std::size_t capacity = most_rows(layout.body.rest(), layout.width) * layout.width;
   check_size("the matrix", static_cast<double>(capacity * sizeof(double)), options);
   const Tensor cells = empty({capacity}, f64);
   BodyReader reader(layout, cells.data<double>());
   const std::size_t rows = reader.read();
-  const std::size_t width = drop_padding(layout, cells.data<double>(), rows);
+  const std::size_t width = drop_padding(layout, cells.data<double>(), rows, reader.reach());
 
   if (!layout.names.empty()) layout.names.resize(width);
   const Tensor matrix = cells(slice(0, rows * width)).reshape({rows, width}).to(options.device);

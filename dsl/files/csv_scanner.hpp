@@ -37,7 +37,8 @@ class Scanner {
       while (!skipped_.empty() && skipped_.front() < line_) skipped_ = skipped_.subspan(1);
       const bool skipped = !skipped_.empty() && skipped_.front() == line_;
       // Cells such as #N/A and #ff8000 start no comment.
-      if (!skipped && !(at_[0] == '#' && (at_[1] == ' ' || at_[1] == '#' || ends_line(at_[1])))) return in_row_ = true;
+      const bool is_comment = at_[0] == '#' && (at_[1] == ' ' || at_[1] == '#' || ends_line(at_[1]));
+      if (!skipped && !is_comment) return in_row_ = true;
       const char* start = at_;
       pass_line_end(std::find_if(at_, end_, ends_line));
       comment_ = skipped ? std::string_view() : std::string_view(start, at_);
@@ -47,7 +48,7 @@ class Scanner {
 
   /// Where the next field starts.
   const char* field_start() {
-    while (is_padding(*at_) || *at_ == ' ') ++at_;
+    while (*at_ == ' ' || is_padding(*at_)) ++at_;
     return at_;
   }
 
@@ -63,6 +64,11 @@ class Scanner {
     return true;
   }
 
+  bool finish_padded_field_at(const char* stop) {
+    while (is_padding(*stop)) ++stop;
+    return finish_field_at(stop);
+  }
+
   Field next_field() {
     if (*field_start() == '"') return quoted_field();
     return {trim(take_to_delimiter(at_))};
@@ -70,7 +76,7 @@ class Scanner {
 
  private:
   static bool ends_line(char letter) { return letter == '\n' || letter == '\r'; }
-  bool is_padding(char letter) const { return letter == '\t' && delimiter_ != '\t'; }
+  bool is_padding(char letter) const { return (letter == ' ' || letter == '\t') && letter != delimiter_; }
 
   static std::string_view trim(std::string_view text) {
     while (!text.empty() && (text.front() == ' ' || text.front() == '\t')) text.remove_prefix(1);
