@@ -1,4 +1,4 @@
-// What the fuzzers of files share. Any input may be refused with a weft::Error, and with nothing else.
+// What the fuzzers share. Any input may be refused with a weft::Error, and with nothing else.
 #pragma once
 
 #include <sys/mman.h>
@@ -14,6 +14,10 @@ inline constexpr std::uint64_t max_bytes = 16 << 20;
 
 inline void require(bool holds) {
   if (!holds) std::abort();
+}
+
+inline void require_no_internal_error(const weft::Error& error) {
+  require(std::string_view(error.what()).find("internal error in weft") == std::string_view::npos);
 }
 
 /// The path of a file in memory that now holds these bytes.

@@ -57,7 +57,7 @@ weft::Interpreter::Options options_for(const CommandLine& line) {
   options.device = weft::parse_device(line.device);
   options.argv = line.argv;
   options.output = write_output;
-  options.terminal = weft::terminal_of(STDOUT_FILENO);
+  options.terminal = [] { return weft::terminal_of(STDOUT_FILENO); };
   return options;
 }
 

@@ -128,6 +128,7 @@ TEST_CASE("numbers of any length are rounded as strtod rounds them") {
 TEST_CASE("a bad cell is reported by line and column, when its column is used") {
   const Table table = table_of("name,Price,n\n\"a\nb\",1,2\n\nc,1\x1b!,3\nd,oops,4\n", {.device = device()});
   CHECK(table["n"].device() == device());
+  CHECK(show(table.coerced()) == "f64 [[nan, 1, 2], [nan, nan, 3], [nan, nan, 4]]");
   CHECK(table(2, -1).item<double>() == 4);
   CHECK(table(all, slice(2, none)).shape() == Shape{3, 1});
   CHECK(table(slice(0, 0)).shape() == Shape{0, 3});

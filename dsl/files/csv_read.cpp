@@ -159,9 +159,9 @@ class BodyReader {
   }
 
   double read_cell(std::string_view text, std::int64_t line, std::unique_ptr<Fault>& fault) {
-    if (fault && fault->cause != Fault::Cause::unknown_mark) return nan;
     if (const auto number = decimal_ ? read_number(text, *decimal_) : std::nullopt) return *number;
     if (const auto symbol = read_symbol(text)) return *symbol;
+    if (fault && decimal_) return nan;
 
     const Readings readings(text);
     auto cause = readings.is_number() ? Fault::Cause::other_mark : Fault::Cause::text;

@@ -109,6 +109,11 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string extension_of(std::string_view path) {
+  const std::size_t dot = path.find_last_of("./");
+  return dot == std::string_view::npos || path[dot] == '/' ? "" : lower_case(path.substr(dot));
+}
+
 void check_size(std::string_view what, double bytes, const LoadOptions& options) {
   static const std::uint64_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   if (const std::uint64_t limit = options.max_bytes.value_or(memory / 2); bytes > static_cast<double>(limit)) {

@@ -29,6 +29,8 @@ std::string quote(std::string_view text);
 std::string quote_all(std::span<const std::string> names);
 /// Of the ASCII letters only, whatever the locale.
 std::string lower_case(std::string_view text);
+/// In lower case, and with its dot.
+std::string extension_of(std::string_view path);
 
 /// Refuses more bytes than the options allow. `what` is the subject of the message.
 void check_size(std::string_view what, double bytes, const LoadOptions& options);

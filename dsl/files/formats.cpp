@@ -25,12 +25,6 @@ constexpr std::array<Foreign, 7> foreign_formats{{
     {"version https://git-lfs", "only a pointer to a file in Git LFS; fetch that first"},
 }};
 
-/// In lower case, and with its dot.
-std::string extension_of(std::string_view path) {
-  const std::size_t dot = path.find_last_of("./");
-  return dot == std::string_view::npos || path[dot] == '/' ? "" : files::lower_case(path.substr(dot));
-}
-
 bool is_pickle(std::string_view start) {
   return start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5;
 }
@@ -45,7 +39,7 @@ Loaded read(const std::string& path, const LoadOptions& options) {
   for (const auto& [magic, description] : foreign_formats) {
     if (start.starts_with(magic)) fail("this is {}", description);
   }
-  if (const std::string extension = extension_of(path); extension == ".npy" || extension == ".npz") {
+  if (const std::string extension = files::extension_of(path); extension == ".npy" || extension == ".npz") {
     fail("this is not a {} file: it starts with {}", extension, files::quote(start));
   }
   return read_csv(file, path, options);
@@ -91,7 +85,7 @@ Archive load_npz(const std::string& path, const LoadOptions& options) { return l
 Table load_csv(const std::string& path, const LoadOptions& options) { return load_as<Table>(path, options); }
 
 void save(const std::string& path, const Expr& x) {
-  const std::string extension = extension_of(path);
+  const std::string extension = files::extension_of(path);
   if (extension == ".npy") return save_npy(path, x);
   if (extension == ".npz") return savez(path, {{"arr_0", x}});
   if (extension == ".csv") return save_csv(path, x);

@@ -1,4 +1,6 @@
 // Views of a table, each refused if it takes in a column that is not all numbers.
+#include <algorithm>
+
 #include <weft/factories.hpp>
 
 #include "dsl/files/csv.hpp"
@@ -34,6 +36,10 @@ void check_column(const Table::Contents& table, std::int64_t column) {
 const Shape& Table::shape() const { return contents_->matrix.shape(); }
 const std::vector<std::string>& Table::names() const { return contents_->names; }
 
+bool Table::is_numeric() const {
+  return std::ranges::all_of(contents_->faults, [](const auto& fault) { return !fault; });
+}
+
 bool Table::is_numeric(std::int64_t column) const {
   const std::int64_t width = shape()[1];
   if (column < -width || column >= width) fail("is_numeric: column {} is out of range for {} columns", column, width);
@@ -57,17 +63,18 @@ std::int64_t Table::find(std::string_view name) const {
 }
 
 Tensor Table::matrix() const { return index({}); }
+Tensor Table::coerced() const { return contents_->matrix; }
 Tensor Table::operator[](std::string_view name) const { return (*this)(all, find(name)); }
 
 Tensor Table::index(std::span<const Index> indices) const {
-  // The same subscripts, on a matrix whose rows are all the row of faults, show which columns they take in.
-  const auto* faults = reinterpret_cast<const std::uintptr_t*>(contents_->faults.data());
-  const Tensor probe = borrow(faults, shape(), {0, 1}).index(indices);
+  // The same subscripts, on a matrix whose rows all lie at one place, show by its strides which columns they take in.
+  const auto* row = reinterpret_cast<const std::uint8_t*>(contents_->faults.data());
+  const Tensor probe = borrow(row, shape(), {0, 1}).index(indices);
   std::int64_t count = probe.size() == 0 ? 0 : 1, step = 0;
   for (int axis = 0; axis < probe.ndim() && count == 1; ++axis) {
     if (probe.strides()[axis] != 0) std::tie(count, step) = std::pair(probe.shape(axis), probe.strides()[axis]);
   }
-  const std::int64_t first = probe.data<const std::uintptr_t>() - faults;
+  const std::int64_t first = probe.data<const std::uint8_t>() - row;
   for (std::int64_t i = 0; i < count; ++i) check_column(*contents_, first + i * step);
   return contents_->matrix.index(indices);
 }

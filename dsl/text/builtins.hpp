@@ -107,6 +107,7 @@ Definitions data_builtins();
 Definitions product_builtins();
 Definitions sparse_builtins();
 Definitions random_builtins();
+Definitions file_builtins();
 Definitions tool_builtins();
 
 inline Expr flattened(const Expr& x) { return x.reshape({x.size()}); }

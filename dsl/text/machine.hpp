@@ -48,7 +48,7 @@ class Machine {
   /// Where new arrays go. In a formula they have no device, and join that of its arguments.
   std::optional<Device> device;
   std::function<void(std::string_view)> output;
-  Terminal terminal;
+  std::function<Terminal()> terminal = [] { return Terminal(); };
   PrintOptions print_options;
   Value argv;
   /// The generator behind `random.rand` and its kin, once one has been called.

@@ -204,10 +204,9 @@ Value update(Machine& machine, Operator op, const Value& a, Value b) {
     for (Value& item : items_of(machine, b)) machine.append(a.as<Sequence>()->items, std::move(item));
   } else if (is_list(a) && op == Operator::multiply && is_count(b)) {
     a.as<Sequence>()->items = repeated(machine, a, b).as<Sequence>()->items;
+  } else if (!a.is<Array>() && acts_as_array(machine, a)) {
+    update(machine, op, to_array(machine, a), std::move(b));
   } else {
-    if (!a.is_number() && !a.is<Array>() && acts_as_array(machine, a)) {
-      fail("'{}' cannot be changed in place; copy it with array(...)", a.type_name());
-    }
     return operate(machine, op, a, b);
   }
   return a;

@@ -27,6 +27,7 @@ constexpr auto chapters = std::to_array<Chapter>({
     {"Products", product_builtins, Purity::pure},
     {"Sparse matrices", sparse_builtins, Purity::impure},
     {"Random numbers", random_builtins, Purity::impure},
+    {"Files and pictures", file_builtins, Purity::impure},
     {"Tools", tool_builtins, Purity::impure},
 });
 

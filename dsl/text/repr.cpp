@@ -39,6 +39,7 @@ std::string repr(Machine& machine, const Value& value) {
 std::string str(Machine& machine, const Value& value) {
   if (const auto* text = value.as<Text>()) return text->text;
   if (auto* array = value.as<Array>()) return to_string(machine.arrays.tensor(*array), machine.print_options);
+  if (value.object() != nullptr) return value.object()->printed(machine);
   return value.is<DType>() ? std::string(numpy_name(*value.as<DType>())) : repr(machine, value);
 }
 

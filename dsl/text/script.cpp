@@ -50,7 +50,7 @@ Interpreter::Interpreter(Options options) : state_(std::make_unique<State>()) {
   Machine& machine = state_->machine;
   machine.device = options.device;
   machine.output = std::move(options.output);
-  machine.terminal = options.terminal;
+  if (options.terminal) machine.terminal = std::move(options.terminal);
   machine.argv = list_of(Values(options.argv.begin(), options.argv.end()));
 }
 

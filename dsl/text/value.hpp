@@ -70,6 +70,7 @@ class Object {
 
   virtual std::string_view type_name() const = 0;
   virtual std::string repr(Machine& machine);
+  virtual std::string printed(Machine& machine) { return repr(machine); }
   /// By default it lists the members.
   virtual std::string help() const;
   virtual std::optional<std::int64_t> length() const { return {}; }
@@ -82,7 +83,7 @@ class Object {
   virtual Value call(Machine& machine, const Arguments& arguments);
   /// `a op b`, where it is one of the two; or an unbound value, to leave that to the usual rules.
   virtual Value operate(Machine& machine, Operator op, const Value& a, const Value& b);
-  /// The array that stands in for it in operators, functions and attributes, or else an unbound value.
+  /// The array that stands in for it in operators, functions and attributes, and shares its storage; or unbound.
   virtual Value as_array(Machine& machine);
 
   bool has_tag(Tag kind) const { return tag_ == kind; }

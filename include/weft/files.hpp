@@ -56,12 +56,15 @@ class WEFT_API Table {
   const Shape& shape() const;
   /// One for each column, or none if the file has no header.
   const std::vector<std::string>& names() const;
-  /// Whether every cell of a column is a number or blank. A negative one counts from the end.
+  /// Whether every cell is a number or blank: of the table, or of one column. A negative one counts from the end.
+  bool is_numeric() const;
   bool is_numeric(std::int64_t column) const;
   /// The number of the column with this name, or else of the only one that differs from it just in case.
   std::int64_t find(std::string_view name) const;
 
   Tensor matrix() const;
+  /// The matrix with no check, in which each cell that is not a number is NaN.
+  Tensor coerced() const;
   /// A column, as a vector.
   Tensor operator[](std::string_view name) const;
   /// Subscripts as for a `Tensor`: `table(all, slice(1, none))` leaves out a first column of text.

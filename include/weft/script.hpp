@@ -46,8 +46,8 @@ class WEFT_API Interpreter {
     std::vector<std::string> argv;
     /// Takes all that is printed. Without one it is dropped.
     std::function<void(std::string_view)> output;
-    /// What `plot` and `imshow` draw for.
-    Terminal terminal{};
+    /// What `plot` and `imshow` draw for. It is asked each time, since a window can be resized.
+    std::function<Terminal()> terminal{};
   };
 
   /// Whether an expression statement outside any function shows its value and binds it to `_`, as at Python's prompt.
