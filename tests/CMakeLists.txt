@@ -62,6 +62,7 @@ if(AArch64 IN_LIST LLVM_TARGETS_TO_BUILD)
 endif()
 
 add_subdirectory(compile_errors)
+add_subdirectory(program)
 
 add_test(NAME package COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/package
                               -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER}
