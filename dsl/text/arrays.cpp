@@ -195,7 +195,10 @@ void Arrays::recover() {
 // Larger arrays than those that are carried are most likely the lap's own temporaries, which fusion never stores.
 void Arrays::end_lap() {
   ++lap_;
-  if (operations_ < operations_per_stretch || tracer) return;
+  if (tracer) return;
+  // Laps that carry only scalars gain nothing by fusing, and each count of them would need a kernel of its own.
+  if (carried_size_ == 1) store(roots([](const Array& each) { return each.size() == 1; }));
+  if (operations_ < operations_per_stretch) return;
   store(roots([&](const Array& each) { return each.size() <= std::max(carried_size_, small_size); }));
   operations_ = 0;
 }

@@ -57,7 +57,7 @@ class Array final : public Object, private Link {
   std::string repr(Machine& machine) override;
   std::optional<std::int64_t> length() const override;
   Value get(Machine& machine, const Value& key) override;
-  void set(Machine& machine, const Value& key, Value value) override;
+  void set(Machine& machine, Value key, Value value) override;
   Value iterate(Machine& machine) override;
 
  private:

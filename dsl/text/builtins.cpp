@@ -55,6 +55,11 @@ int Call::axis(std::size_t i) const {
   return static_cast<int>(axis);
 }
 
+std::optional<Device> Call::device(std::size_t i) const {
+  if (has(i) && !machine.device) fail("{}: a formula cannot choose a device", builtin.name);
+  return has(i) ? parse_device(text(i)) : machine.device;
+}
+
 std::size_t Call::choice(std::size_t i, std::initializer_list<std::string_view> words) const {
   std::string listed;
   for (const std::string_view& word : words) {

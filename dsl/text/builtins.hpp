@@ -57,7 +57,7 @@ class Call {
   std::optional<DType> maybe_dtype(std::size_t i) const { return has(i) ? std::optional(dtype(i)) : std::nullopt; }
   Axes axes(std::size_t i) const { return has(i) ? Axes(dims(i)) : Axes(); }
   KeepDims keep(std::size_t i) const { return static_cast<KeepDims>(flag(i)); }
-  std::optional<Device> device(std::size_t i) const { return has(i) ? parse_device(text(i)) : machine.device; }
+  std::optional<Device> device(std::size_t i) const;
 
   /// A view of the first argument: see `Arrays::view`.
   Value view(const auto& take) const { return machine.arrays.view(*array(0).template as<Array>(), take); }

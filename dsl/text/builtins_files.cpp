@@ -53,7 +53,7 @@ class TableObject final : public Object {
   Value get(Machine& machine, const Value& key) override {
     return cells_.object()->get(machine, checked(machine, key));
   }
-  void set(Machine& machine, const Value& key, Value value) override {
+  void set(Machine& machine, Value key, Value value) override {
     cells_.object()->set(machine, checked(machine, key), std::move(value));
   }
 

@@ -137,7 +137,8 @@ Result padded(Call& c) {
 
 Result differences(Call& c) {
   const int order = c.axis(1);
-  c.machine.make_room(std::max(order, 0) * std::int64_t{10});
+  // Each order takes a few nodes, which a formula must be able to afford before they are built.
+  c.machine.make_room(std::max(order, 0) * std::int64_t{100});
   return diff(c.expr(0), c.axis(2), order);
 }
 

@@ -1,7 +1,8 @@
 // Sparse matrices, as SciPy spells them.
 #include <weft/factories.hpp>
 #include <weft/functions.hpp>
-#include <weft/reductions.hpp>
+#include <weft/indexing.hpp>
+#include <weft/sorting.hpp>
 #include <weft/sparse.hpp>
 
 #include "dsl/checks.hpp"
@@ -53,6 +54,21 @@ struct Sparse final : Object {
 
 Sparse& self(const Call& c) { return *c[0].as<Sparse>(); }
 
+/// As SciPy builds it from coordinates: with each row in order, and the values in one place added up.
+Csr canonical(const Tensor& values, const Tensor& rows, const Tensor& columns, const Shape& shape) {
+  Csr checked = Csr::from_coordinates(values, rows, columns, shape);
+  if (values.size() < 2 || shape[0] > INT64_MAX / shape[1]) return checked;
+  const Expr places = astype(rows, i64) * shape[1] + astype(columns, i64);
+  if (all(diff(places) > 0).item<bool>()) return checked;
+  const Tensor order = argsort(places);
+  const Tensor ordered = take(places, order);
+  const Tensor is_first = pad(diff(ordered) != 0, {{1, 0}}, true);
+  const Tensor distinct = masked_select(ordered, is_first);
+  const Expr sums =
+      scatter_add(full(distinct.shape(), 0, values.dtype()), cumulative_sum(is_first) - 1, take(values, order));
+  return Csr::from_coordinates(sums, floor_divide(distinct, shape[1]), distinct % shape[1], shape);
+}
+
 /// From a dense or a sparse matrix, from `(values, (rows, columns))`, or from `(values, indices, offsets)`.
 Csr matrix_from(const Call& c) {
   if (const auto* sparse = c[0].as<Sparse>()) return sparse->matrix().copy();
@@ -76,7 +92,7 @@ Csr matrix_from(const Call& c) {
     return std::min(max(indices).item<std::int64_t>(), detail::max_elements) + 1;
   };
   if (parts.size() == 2) {
-    return Csr::from_coordinates(values, first, second, c.has(1) ? c.dims(1) : Shape{extent(first), extent(second)});
+    return canonical(values, first, second, c.has(1) ? c.dims(1) : Shape{extent(first), extent(second)});
   }
   return {values, first, second, c.has(1) ? c.dims(1) : Shape{second.size() - 1, extent(first)}};
 }

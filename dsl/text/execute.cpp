@@ -75,9 +75,9 @@ void Frame::bind(const Node& target, Value value) {
     variable(target) = std::move(value);
   } else if (target.form == Form::subscript) {
     const Value owner = evaluate(target[0]);
-    const Value key = evaluate(target[1]);
+    Value key = evaluate(target[1]);
     at(target);
-    container(owner).set(machine_, key, std::move(value));
+    container(owner).set(machine_, std::move(key), std::move(value));
   } else {
     Values items = items_of(at(target), value);
     value = {};

@@ -82,7 +82,7 @@ Value Sequence::get(Machine& machine, const Value& key) {
   return Value::make<Sequence>(kind, std::move(result));
 }
 
-void Sequence::set(Machine& machine, const Value& key, Value value) {
+void Sequence::set(Machine& machine, Value key, Value value) {
   if (kind == Kind::tuple) return Object::set(machine, key, value);
   const Values given = key.is<SliceObject>() ? items_of(machine, value) : Values{value};
   const Progression picked = Progression::picked(machine, key, *length());
@@ -119,7 +119,7 @@ Value Dict::get(Machine& machine, const Value& key) {
   fail("there is no key {}{}", text::repr(machine, key), suggestion(str(machine, key), names));
 }
 
-void Dict::set(Machine& machine, const Value& key, Value value) {
+void Dict::set(Machine& machine, Value key, Value value) {
   const std::int64_t time = times_.try_emplace(spelling_of_key(machine, key), now_++).first->second;
   items_.try_emplace(time, Item{key, {}}).first->second.value = std::move(value);
 }

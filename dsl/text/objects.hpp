@@ -36,7 +36,7 @@ struct Sequence final : Object {
   std::string repr(Machine& machine) override;
   std::optional<std::int64_t> length() const override { return items.size(); }
   Value get(Machine& machine, const Value& key) override;
-  void set(Machine& machine, const Value& key, Value value) override;
+  void set(Machine& machine, Value key, Value value) override;
   void erase(Machine& machine, const Value& key) override;
 
   const Kind kind;
@@ -59,7 +59,7 @@ class Dict final : public Object {
   std::string repr(Machine& machine) override;
   std::optional<std::int64_t> length() const override { return items_.size(); }
   Value get(Machine& machine, const Value& key) override;
-  void set(Machine& machine, const Value& key, Value value) override;
+  void set(Machine& machine, Value key, Value value) override;
   void erase(Machine& machine, const Value& key) override;
   Value iterate(Machine& machine) override;
 

@@ -45,7 +45,9 @@ std::size_t length_of_field_value(std::string_view text) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
     if (c == '"' || c == '\'') {
-      at += std::max<std::size_t>(length_of_string(text.substr(at)), 1) - 1;
+      const std::size_t length = length_of_string(text.substr(at));
+      if (length == 0) break;
+      at += length - 1;
     } else if (std::string_view("=!<>").find(c) != absent && text.substr(at + 1).starts_with('=')) {
       ++at;
     } else if (depth == 0 && std::string_view("}:!=").find(c) != absent) {

@@ -172,7 +172,10 @@ void require_pure(const Builtin& builtin) {
   if (builtin.purity != Purity::pure) fail("'{}' cannot be used in a formula", builtin.name);
 }
 
-std::string help_on_type(std::string_view type) { return fmt::format("{}\n{}", type, wrapped(member_names(type))); }
+std::string help_on_type(std::string_view type) {
+  const std::vector<std::string_view> members = member_names(type);
+  return fmt::format("A value of type {}.\n{}", type, members.empty() ? "" : wrapped(members));
+}
 
 std::string help_on(const Value& value) {
   if (const auto* builtin = value.as<const Builtin*>()) return (*builtin)->help();

@@ -229,8 +229,8 @@ Value Array::get(Machine& machine, const Value& given) {
   return machine.arrays.add(with_axes_moved(taken, picking.positions.ndim(), picking.axis, key.position));
 }
 
-void Array::set(Machine& machine, const Value& given, Value value) {
-  const Key key = read_key(machine, given, shape());
+void Array::set(Machine& machine, Value given, Value value) {
+  const Key key = read_key(machine, std::exchange(given, {}), shape());
   const Value view = destination_of(machine, *this, key);
   Array& destination = *view.as<Array>();
   const Shape extents = destination.shape();

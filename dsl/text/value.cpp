@@ -24,8 +24,8 @@ Value Object::call(Machine& /*machine*/, const Arguments& /*arguments*/) { fail(
 Value Object::operate(Machine& /*machine*/, Operator /*op*/, const Value& /*a*/, const Value& /*b*/) { return {}; }
 Value Object::as_array(Machine& /*machine*/) { return {}; }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): those that override it keep the value
-void Object::set(Machine& /*machine*/, const Value& /*key*/, Value /*value*/) {
+// NOLINTNEXTLINE(performance-unnecessary-value-param): those that override it keep or drop them
+void Object::set(Machine& /*machine*/, Value /*key*/, Value /*value*/) {
   fail("the items of '{}' cannot be assigned to", type_name());
 }
 

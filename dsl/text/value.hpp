@@ -76,7 +76,8 @@ class Object {
   virtual std::optional<std::int64_t> length() const { return {}; }
   /// `object[key]`.
   virtual Value get(Machine& machine, const Value& key);
-  virtual void set(Machine& machine, const Value& key, Value value);
+  /// It owns its arguments, so that a pending array among them need not outlive the write and be stored.
+  virtual void set(Machine& machine, Value key, Value value);
   virtual void erase(Machine& machine, const Value& key);
   /// An `Iterator`: by default over `object[0]`, `object[1]` and so on, if it has a length.
   virtual Value iterate(Machine& machine);
