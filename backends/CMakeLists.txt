@@ -5,6 +5,7 @@ weft_layer(weft_backends USES weft_ir OpenMP::OpenMP_CXX ${BLAS_LIBRARIES} ${WEF
   cpu/allocator.cpp
   cpu/backend.cpp
   cpu/blas.cpp
+  cpu/blas_kernels.cpp
   cpu/compile.cpp
   cpu/emit.cpp
   cpu/emit_call.cpp

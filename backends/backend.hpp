@@ -28,6 +28,8 @@ struct Target {
   /// Pointers that are multiples of this get better kernels. `Backend::allocate` gives at least this alignment.
   int alignment = 64;
   ir::Features features{};
+  /// For a CPU: how many the machine has, however many this process may use.
+  int processors = 1;
   /// Whether its library multiplies matrices of these as they are.
   bool f16_products = false;
   bool bf16_products = false;

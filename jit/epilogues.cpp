@@ -130,7 +130,8 @@ bool is_worth_attaching(const backends::Gemm& gemm, const KernelStep& reader, co
   const double cost = static_cast<double>(levels.front().span) * static_cast<double>(gemm.k) *
                       ir::bytes_of(gemm.dtype) / target.vector_bytes;
   const auto may_fault = [](const KernelValue& value) { return value.kind == KernelValue::Kind::checked; };
-  return tiles > 1 && (tiles >= heuristics::cpu::wanted_product_tiles || reader.schedule.cost <= cost) &&
+  return tiles > 1 &&
+         (tiles >= std::min(target.processors, heuristics::cpu::ample_product_tiles) || reader.schedule.cost <= cost) &&
          reader.kernel.chunks == 0 && std::ranges::none_of(reader.kernel.values, may_fault);
 }
 

@@ -42,8 +42,13 @@ inline constexpr int merge_candidates = 4;
 // Products.
 
 /// Whether matrices of m by k and k by n go to the library, rather than into a kernel with their neighbours.
+///
+/// On the CPU, the library takes this many times as long as a kernel: 12 for a batch of 4 × 4, 1.4 of 8 × 8 and 0.6 of
+/// 12 × 12; 2 for 100,000 × 4 by 4 × 4, and 0.6 with 8 for 4; 1.2 for 2048² by one column, and 0.5 by two; 1.8 for
+/// 8 × 200,000 by its transpose. The GPU's limits are estimates.
 constexpr bool suits_library(Device::Kind kind, std::int64_t m, std::int64_t n, std::int64_t k) {
-  return m > 1 && n > 1 && k > 4 && (kind == Device::Kind::cpu || m > 8 || n > 8 || k > 8);
+  const bool has_few_sums = m <= 8 && n <= 8;
+  return m > 1 && n > 1 && k > 4 && !(has_few_sums && (k <= 8 || (kind == Device::Kind::cpu && k >= 1024)));
 }
 
 /// The terms of a sparse row that are summed in one go. Longer rows are divided, so that no share of the rows holds
@@ -121,18 +126,27 @@ inline constexpr int prefetch_steps = 2;
 /// Unrolling may grow a loop to this many instructions. Without any, argmax and column sums take 1.3 times as long; 512
 /// gains nothing.
 inline constexpr double max_unrolled_size = 128;
+/// The steps of a loop without lanes that are written out.
+inline constexpr std::int64_t max_written_out = 4;
 
-// The tiles of a product.
+// The tiles of a product. Each packs its own copy of its operands, so they are as large as they can be: a product of
+// 2048² runs at 0.89 of its best in tiles of 256², 0.93 in 512², and 0.96 in 512 × 1024.
 
 /// Multiplications in the smallest one that is worth a thread.
 inline constexpr double min_product_tile_work = 1 << 19;
-inline constexpr std::int64_t wanted_product_tiles = 32;
-/// Each packs its own copy of its operands.
-inline constexpr std::int64_t min_side = 256;
+inline constexpr std::int64_t min_side = 128;
 inline constexpr std::int64_t min_side_if_needed = 32;
-inline constexpr std::int64_t max_aspect = 2;
-inline constexpr std::int64_t max_memory_bound_terms = 128;
-inline constexpr std::int64_t max_product_tile_bytes = 256 << 10;
+inline constexpr std::int64_t side_granule = 16;
+inline constexpr std::int64_t max_aspect = 4;
+/// A batch with this many for each processor is balanced without dividing any.
+inline constexpr std::int64_t many_matrices = 4;
+/// With this many, a costly kernel loses little by taking them for its own.
+inline constexpr int ample_product_tiles = 32;
+/// The shorter the sums, the more memory sets the pace, and the nearer the cache that should hold a tile. A thin
+/// product gains nothing from packing, which OpenBLAS skips in small ones.
+constexpr std::int64_t max_product_tile_bytes(std::int64_t m, std::int64_t n, std::int64_t k) {
+  return m <= 8 || n <= 16 || k <= 32 ? 0 : std::min<std::int64_t>(k, 2048) << 12;
+}
 }  // namespace cpu
 
 // None of these has been measured on a GPU.

@@ -1,5 +1,6 @@
 // Describes a product to the library: its layouts, the fewest and largest matrices that make it up, and its tiles.
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "jit/calls.hpp"
@@ -69,26 +70,39 @@ void simplify_batch(Gemm& gemm) {
   for (MatrixLayout* layout : layouts) keep(layout->strides);
 }
 
-/// Small matrices go several to a tile. A large one is halved until there are enough tiles and, where the sums are so
-/// short that memory sets the pace, until one fits in the cache. Rows stay whole longest, since kernels run along them.
-backends::ByLevel<std::int64_t> choose_tile(const Gemm& gemm) {
+/// A matrix is divided until the processors have a tile each, or equally many, and then until a tile fits in the cache.
+/// Rows stay whole longest, since kernels run along them. Small matrices go several to a tile.
+backends::ByLevel<std::int64_t> choose_tile(const Gemm& gemm, int processors) {
   namespace limits = heuristics::cpu;
   const std::int64_t batch = ir::size_of(gemm.batch);
-  std::int64_t rows = gemm.m;
-  std::int64_t columns = gemm.n;
-  const auto work = [&] { return static_cast<double>(rows * columns) * static_cast<double>(gemm.k); };
-  for (std::int64_t tiles = batch; work() >= 2 * limits::min_product_tile_work; tiles *= 2) {
-    const bool spills = gemm.k <= limits::max_memory_bound_terms &&
-                        rows * columns * ir::bytes_of(gemm.dtype) > limits::max_product_tile_bytes;
-    if (tiles >= limits::wanted_product_tiles && !spills) break;
-    const std::int64_t side = tiles == 1 || spills ? limits::min_side_if_needed : limits::min_side;
-    std::int64_t& halved = rows >= 2 * side && limits::max_aspect * rows > columns ? rows : columns;
-    if (halved < 2 * side) break;
-    halved = ir::round_up(ir::divide_up(halved, 2), 16);
+  std::int64_t down = 1;
+  std::int64_t across = 1;
+  const auto side = [](std::int64_t extent, std::int64_t parts) {
+    return std::min(extent, ir::round_up(ir::divide_up(extent, parts), limits::side_granule));
+  };
+  const auto area = [&] { return side(gemm.m, down) * side(gemm.n, across); };
+  const auto work = [&] { return static_cast<double>(area()) * static_cast<double>(gemm.k); };
+  const auto divide = [&](std::int64_t parts, std::int64_t least) {
+    const auto [rows, columns] = std::pair(gemm.m / down, gemm.n / across);
+    const bool by_rows = rows >= parts * least && limits::max_aspect * rows >= columns;
+    if ((!by_rows && columns < parts * least) || work() < static_cast<double>(parts) * limits::min_product_tile_work)
+      return false;
+    (by_rows ? down : across) *= parts;
+    return true;
+  };
+
+  std::int64_t wanted = batch < limits::many_matrices * processors ? processors / std::gcd(batch, processors) : 1;
+  for (std::int64_t factor = 2; wanted > 1; wanted /= factor) {
+    while (wanted % factor != 0) ++factor;
+    const std::int64_t least = batch * down * across == 1 ? limits::min_side_if_needed : limits::min_side;
+    if (!divide(factor, least)) divide(2, least);
   }
-  const bool is_whole = rows == gemm.m && columns == gemm.n;
+  while (area() * ir::bytes_of(gemm.dtype) > limits::max_product_tile_bytes(gemm.m, gemm.n, gemm.k) &&
+         divide(2, limits::min_side_if_needed)) {
+  }
   const auto enough = static_cast<std::int64_t>(limits::min_product_tile_work / work());
-  return {is_whole ? std::clamp<std::int64_t>(enough, 1, batch) : 1, rows, columns};
+  return {down * across == 1 ? std::clamp<std::int64_t>(enough, 1, batch) : 1, side(gemm.m, down),
+          side(gemm.n, across)};
 }
 
 class ProductRouter {
@@ -120,7 +134,7 @@ class ProductRouter {
     if (gemm.d.transposed) transpose(gemm, routed_.step);
     simplify_batch(gemm);
     if (target_.kind == Device::Kind::cpu) {
-      gemm.tile = choose_tile(gemm);
+      gemm.tile = choose_tile(gemm, target_.processors);
     } else {
       gemm.alpha = supply(fold_.alpha, 1);
       gemm.beta = supply(fold_.beta, fold_.c ? 1 : 0);

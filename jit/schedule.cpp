@@ -50,11 +50,11 @@ int lanes_in_a_register(const Kernel& kernel, int register_bytes) {
 /// Tries each axis alone, and then takes the best ones that do not lie inside each other.
 void choose_lanes(const Kernel& kernel, int register_bytes, Schedule& schedule) {
   const int lanes = lanes_in_a_register(kernel, register_bytes);
-  const AxisSet innermost = innermost_axes(schedule.root);
+  const AxisSet enclosed = enclosed_axes(schedule.root);
   const auto lanes_for = [&](Axis axis) {
     const auto fitting =
         static_cast<int>(std::bit_ceil<std::uint64_t>(std::min<std::int64_t>(kernel.extents[axis], lanes)));
-    return innermost.has(axis) ? fitting : lanes;
+    return enclosed.has(axis) ? fitting : lanes;
   };
 
   std::vector<std::pair<double, Axis>> ranking;
@@ -144,13 +144,18 @@ KeepPolicy keep_in_cache(const Kernel& kernel, const Schedule& schedule, const C
 }
 
 AxisSet innermost_axes(const Loop& root) {
-  AxisSet all;
-  AxisSet others;
+  AxisSet axes = enclosed_axes(root);
   for_each_loop(root, [&](const Loop& loop) {
-    all |= loop.open;
-    if (loop.axis != no_axis && (!loop.inner.empty() || loop.open.size() == 1)) others |= AxisSet::of(loop.axis);
+    if (loop.axis != no_axis && !loop.inner.empty()) axes = axes - AxisSet::of(loop.axis);
   });
-  return all - others;
+  return axes;
+}
+
+AxisSet enclosed_axes(const Loop& root) {
+  AxisSet all;
+  for_each_loop(root, [&](const Loop& loop) { all |= loop.open; });
+  for (const Loop& outermost : root.inner) all = all - outermost.open;
+  return all;
 }
 
 bool is_reduced(const Kernel& kernel, const Loop& loop) {

@@ -1,6 +1,7 @@
 // Schedules for CPUs: unrolling, tails, streaming stores, and tiles for the threads.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <ranges>
 
 #include "jit/heuristics.hpp"
@@ -38,14 +39,46 @@ class CpuScheduler {
 
  private:
   void fix_short_axes() {
-    for (const Axis axis : innermost_axes(schedule_.root) - kernel_.ragged) {
-      const std::int64_t extent = kernel_.extents[axis];
-      if (extent > heuristics::max_fixed_extent || axis == schedule_.split) continue;
-      AxisSchedule& chosen = schedule_.axes[axis];
-      chosen.fixed = true;
-      if (extent <= (chosen.lanes > 1 ? 2 * chosen.lanes : 4)) chosen.unrolled = extent;
-      std::erase(schedule_.tiled, axis);
+    const AxisSet innermost = innermost_axes(schedule_.root);
+    for (const Axis axis : innermost - kernel_.ragged) {
+      const int lanes = schedule_.axes[axis].lanes;
+      if (kernel_.extents[axis] <= heuristics::max_fixed_extent)
+        fix(axis, kernel_.extents[axis] <= (lanes > 1 ? 2 * lanes : limits::max_written_out));
     }
+    // Around those, a loop of one vector needs no loop. Nor does a very short one that holds none, as in a small
+    // matrix.
+    const AxisSet around = enclosed_axes(schedule_.root) - innermost;
+    for (const Axis axis : around& schedule_.vectorised()) {
+      if (kernel_.extents[axis] <= schedule_.axes[axis].lanes) fix(axis, true);
+    }
+    for (const Axis axis : around - schedule_.vectorised()) {
+      if (kernel_.extents[axis] <= limits::max_written_out && is_small_and_straight(axis)) fix(axis, true);
+    }
+  }
+
+  void fix(Axis axis, bool unrolls) {
+    if (schedule_.split != no_axis && schedule_.outer.has(axis) &&
+        (axis == schedule_.split || !innermost_axes(schedule_.root).has(axis)))
+      return;
+    schedule_.axes[axis].fixed = true;
+    if (unrolls) schedule_.axes[axis].unrolled = kernel_.extents[axis];
+    std::erase(schedule_.tiled, axis);
+  }
+
+  /// Whether the loops inside those over `axis` are all written out, and it could be too without much code.
+  bool is_small_and_straight(Axis axis) const {
+    double size = 0;
+    const auto measure = [&](const auto& self, const Loop& loop, double copies) -> void {
+      const AxisSchedule& chosen = schedule_.axes[loop.axis];
+      if (loop.axis != axis && chosen.unrolled == 0) size = std::numeric_limits<double>::infinity();
+      copies *= static_cast<double>(ir::divide_up(kernel_.extents[loop.axis], chosen.lanes));
+      size += copies * costs_.step(loop);
+      for (const Loop& inner : loop.inner) self(self, inner, copies);
+    };
+    for_each_loop(schedule_.root, [&](const Loop& loop) {
+      if (loop.axis == axis) measure(measure, loop, 1);
+    });
+    return size <= limits::max_unrolled_size;
   }
 
   /// Sizes come in buckets, so that rows of many lengths share a kernel.

@@ -18,7 +18,9 @@ std::int64_t most_kept(const Kernel& kernel, const CostModel& costs, ValueId id,
 /// Keeps costly values in arrays on the stack.
 KeepPolicy keep_in_cache(const Kernel& kernel, const Schedule& schedule, const CostModel& costs);
 
-/// The axes that are only ever swept by innermost loops inside other loops.
+/// The axes that are only ever swept inside other loops.
+AxisSet enclosed_axes(const Loop& root);
+/// Those of them whose loops hold no others.
 AxisSet innermost_axes(const Loop& root);
 
 /// Whether the access moves along `axis` by anything but 0 or 1.

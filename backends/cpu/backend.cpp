@@ -1,11 +1,15 @@
 // Puts the parts of the CPU back end together.
 #include "backends/cpu/backend.hpp"
 
+#include <sys/sysinfo.h>
+
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstring>
 
 #include "backends/cpu/allocator.hpp"
+#include "backends/cpu/blas.hpp"
 #include "backends/cpu/compile.hpp"
 #include "backends/cpu/executable.hpp"
 #include "backends/cpu/gemm.hpp"
@@ -19,6 +23,7 @@ class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(Isa isa) : machine_(machine_for(isa)) {
     target_.vector_bytes = machine_.vector_bytes;
+    target_.processors = std::clamp(get_nprocs_conf(), 2, max_blas_callers);
     target_.features = machine_.capabilities;
     target_.identity = compiler_identity(machine_);
   }
