@@ -21,7 +21,7 @@ SIZES = ["tiny", "cache", "large"]
 PEERS = {"numpy": "NumPy", "torch": "PyTorch", "inductor": "torch.compile", "jax": "JAX"}
 MODES = {"jit": "weft jit", "plain": "weft plain"}
 # For each set, the peers that can run it, and the batches that are timed by default.
-SETS = {"fused": (list(PEERS), 7), "functions": (["numpy", "torch"], 3)}
+SETS = {"fused": (list(PEERS), 7), "products": (list(PEERS), 7), "functions": (["numpy", "torch"], 3)}
 # The relative difference that rounding can explain, by the bytes in a real.
 TOLERANCES = {2: 2e-3, 4: 1e-4, 8: 1e-12}
 

@@ -11,6 +11,7 @@ import numpy as np
 
 import formulas
 import functions
+import products
 from contender import BF16
 
 EPSILON = 1e-5
@@ -18,6 +19,8 @@ EPSILON = 1e-5
 
 class Peer:
     """How to drive a library. Its other attributes are the vocabulary of formulas.py."""
+
+    sparse = None
 
     def adopt(self, module, names):
         for name in names.split():
@@ -27,6 +30,8 @@ class Peer:
         """The function to time, and its arguments. The function is None if the library has no such thing."""
         if self.set == "fused":
             return functools.partial(getattr(formulas, workload), self), arrays
+        if self.set == "products":
+            return products.find(workload, self, arrays)
         function, axis = functions.find(workload, self.library, self.exceptions())
         return function, arrays + axis
 
@@ -40,6 +45,9 @@ class Peer:
 
     def affine(self, x, w, bias):
         return x @ w + bias
+
+    def attention(self, q, k, v):
+        return self.softmax(q @ k.swapaxes(1, 2) * 0.125, 2) @ v
 
     def gelu(self, h):
         return 0.5 * h * (1 + self.tanh(0.7978845608028654 * (h + 0.044715 * h * h * h)))
@@ -62,7 +70,14 @@ class NumPy(Peer):
         self.erf = scipy.special.erf
 
     def load(self, workload, arrays):
-        return (None, arrays) if arrays[0].dtype == BF16 else super().load(workload, arrays)
+        too_slow = self.set == "products" and arrays[0].dtype == np.float16  # no BLAS: seconds for each call
+        return (None, arrays) if arrays[0].dtype == BF16 or too_slow else super().load(workload, arrays)
+
+    def sparse(self, values, indices, offsets):
+        from scipy.sparse import csr_array
+
+        matrix = csr_array((values, indices, offsets), shape=[len(offsets) - 1] * 2)
+        return matrix, matrix.T
 
     def sigmoid(self, x):
         return 1 / (1 + np.exp(-x))
@@ -101,6 +116,13 @@ class Torch(Peer):
     def affine(self, x, w, bias):
         return self.torch.addmm(bias, x, w)
 
+    def attention(self, q, k, v):
+        return self.torch.nn.functional.scaled_dot_product_attention(q[None], k[None], v[None], scale=0.125)[0]
+
+    def sparse(self, values, indices, offsets):
+        matrix = self.torch.sparse_csr_tensor(offsets, indices, values, [len(offsets) - 1] * 2, check_invariants=True)
+        return matrix, matrix.t()
+
     def layer_norm(self, x, gain, bias):
         return self.torch.layer_norm(x, gain.shape, gain, bias, EPSILON)
 
@@ -126,6 +148,8 @@ class Torch(Peer):
 
 
 class Inductor(Torch):
+    sparse = None
+
     def __init__(self, device):
         os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"  # no pool of processes, which could run out of turn
         super().__init__(device)
@@ -140,6 +164,8 @@ class Inductor(Torch):
 
     def load(self, workload, arrays):
         function, arguments = super().load(workload, arrays)
+        if function is None:
+            return None, arguments
         self.torch.compiler.reset()
         return self.torch.compile(lambda *inputs: function(*inputs), dynamic=False, fullgraph=True), arguments
 
@@ -161,7 +187,7 @@ class Jax(Peer):
     def load(self, workload, arrays):
         self.jax.config.update("jax_enable_x64", arrays[0].dtype == np.float64)
         function, arguments = super().load(workload, [self.jax.device_put(array, self.device) for array in arrays])
-        return self.jax.jit(function), arguments
+        return function and self.jax.jit(function), arguments
 
     def repeat(self, function, arguments, calls):
         super().repeat(function, arguments, calls - 1)

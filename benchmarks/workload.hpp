@@ -3,6 +3,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <tuple>
 #include <utility>
@@ -91,9 +94,28 @@ struct Workload {
     }
   }
 
+  /// The inputs are the three arrays of a square matrix, which is made once, and then `dense`.
+  static Workload sparse(std::string_view title, weft::Expr (*formula)(const weft::Csr&, const weft::Expr&),
+                         Formulas arrays, const weft::Expr& dense) {
+    arrays.push_back(dense);
+    Workload made(title, std::move(arrays));
+    const auto matrix = [kept = std::make_shared<std::optional<weft::Csr>>()](const Tensors& in) -> const weft::Csr& {
+      const std::int64_t side = in[2].size() - 1;
+      return *kept ? **kept : kept->emplace(in[0], in[1], in[2], weft::Shape{side, side});
+    };
+    made.formulas = [=](const Tensors& in) { return Formulas{formula(matrix(in), in[3])}; };
+    made.plain = [=](const Tensors& in, std::int64_t calls) {
+      return detail::repeat(calls, [&] { return weft::eval(formula(matrix(in), in[3])); });
+    };
+    made.jit = [=, function = weft::jit(formula)](const Tensors& in, std::int64_t calls) {
+      return detail::repeat(calls, [&] { return function(matrix(in), in[3]); });
+    };
+    return made;
+  }
+
   Tensors make_inputs() const { return {inputs.begin(), inputs.end()}; }
 
-  std::string_view name;
+  std::string name;
   Bound bound;
   Formulas inputs;
 
@@ -101,6 +123,10 @@ struct Workload {
   /// Builds the formula anew at each call.
   Repeat plain;
   std::function<Formulas(const Tensors& inputs)> formulas;
+
+ private:
+  Workload(std::string_view title, Formulas operands)
+      : name(title), bound(Bound::memory), inputs(std::move(operands)) {}
 };
 
 }  // namespace bench

@@ -15,9 +15,10 @@ namespace {
 
 using weft::Shape;
 
-std::int64_t elements_at(std::string_view size, std::int64_t large) {
-  if (size == "tiny") return 1 << 10;
-  if (size == "cache") return 1 << 17;
+std::int64_t elements_at(std::string_view size, std::int64_t large, std::int64_t cache = 1 << 17,
+                         std::int64_t tiny = 1 << 10) {
+  if (size == "tiny") return tiny;
+  if (size == "cache") return cache;
   if (size == "large") return large;
   throw std::invalid_argument(fmt::format("the sizes are tiny, cache and large, not '{}'", size));
 }
@@ -66,7 +67,9 @@ std::vector<Workload> fused_formulas(std::int64_t n, Draw draw) {
 std::vector<Workload> workloads(std::string_view set, std::string_view size, const weft::Device& device) {
   if (set == "functions") return single_functions(elements_at(size, 1 << 22), Draw(device));
   if (set == "fused") return fused_formulas(elements_at(size, device == weft::cpu() ? 1 << 24 : 1 << 27), Draw(device));
-  throw std::invalid_argument(fmt::format("the sets are fused and functions, not '{}'", set));
+  if (set == "products")
+    return products(elements_at(size, device == weft::cpu() ? 100'000 : 1'000'000, 2000, 32), Draw(device), device);
+  throw std::invalid_argument(fmt::format("the sets are fused, functions and products, not '{}'", set));
 }
 
 Workload find_workload(std::string_view name, const std::vector<Workload>& among) {

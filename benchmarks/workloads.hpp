@@ -1,4 +1,4 @@
-// The two sets of workloads, at each size.
+// The sets of workloads, at each size.
 #pragma once
 
 #include <cstdint>
@@ -9,11 +9,13 @@
 
 namespace bench {
 
-/// `set` is `fused` or `functions`, and `size` is `tiny`, `cache` or `large`.
+/// `set` is `fused`, `functions` or `products`, and `size` is `tiny`, `cache` or `large`.
 std::vector<Workload> workloads(std::string_view set, std::string_view size, const weft::Device& device);
 Workload find_workload(std::string_view name, const std::vector<Workload>& among);
 
 /// The set `functions`, on about `n` elements.
 std::vector<Workload> single_functions(std::int64_t n, Draw draw);
+/// The set `products`, with `count` small matrices, or as many rows in a sparse one.
+std::vector<Workload> products(std::int64_t count, Draw draw, const weft::Device& device);
 
 }  // namespace bench

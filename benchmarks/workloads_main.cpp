@@ -18,7 +18,7 @@ namespace {
 constexpr std::string_view usage = R"(usage: weft_workloads [OPTION...] [WORKLOAD...]
 Prints the median microseconds of a warm call, through jit and as a plain expression. By default, for every workload.
 
-  --set SET        fused (the default), or functions for single operations
+  --set SET        fused (the default), products, or functions for single operations
   --size SIZE      tiny, cache or large (the default)
   --device DEVICE  cpu (the default), cuda or cuda:N
   --rounds N       timed batches for each figure (7); raise it under a profiler
