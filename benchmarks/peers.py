@@ -4,6 +4,7 @@ import functools
 import os
 import sys
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -120,6 +121,7 @@ class Torch(Peer):
         return self.torch.nn.functional.scaled_dot_product_attention(q[None], k[None], v[None], scale=0.125)[0]
 
     def sparse(self, values, indices, offsets):
+        warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
         matrix = self.torch.sparse_csr_tensor(offsets, indices, values, [len(offsets) - 1] * 2, check_invariants=True)
         return matrix, matrix.t()
 

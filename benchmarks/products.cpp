@@ -3,6 +3,7 @@
 #include <cmath>
 #include <random>
 
+#include "formulas.hpp"
 #include "workloads.hpp"
 
 namespace bench {
@@ -11,7 +12,8 @@ namespace {
 using namespace weft;
 
 /// The values, indices and offsets of a square matrix. Its rows have 16 values each, or else lengths that follow a
-/// power law with exponent 1.2 and a like mean. The columns of a row are distinct, ascending, and otherwise random.
+/// power law with exponent 1.2 and a like mean. The columns of a row are distinct, ascending, and otherwise random. All
+/// is positive, so that a peer's sum of a long row still agrees.
 Formulas sparse_matrix(std::int64_t side, bool is_uniform, Draw& draw, const Device& device) {
   std::mt19937 bits(1);
   std::vector<std::int32_t> indices;
@@ -25,14 +27,14 @@ Formulas sparse_matrix(std::int64_t side, bool is_uniform, Draw& draw, const Dev
     }
     offsets.push_back(static_cast<std::int32_t>(indices.size()));
   }
-  return {draw.normal({indices.size()}), asarray(indices, device), asarray(offsets, device)};
+  return {abs(draw.normal({indices.size()})), asarray(indices, device), asarray(offsets, device)};
 }
 
 Expr product(const Expr& a, const Expr& b) { return matmul(a, b); }
 Expr fused_matvec(const Expr& a, const Expr& b, const Expr& v) { return matmul(tanh(a) * b, v); }
 Expr fused_vecmat(const Expr& a, const Expr& b, const Expr& v) { return matmul(v, tanh(a) * b); }
 Expr transform(const Expr& points, const Expr& rotation, const Expr& shift) { return matmul(points, rotation) + shift; }
-Expr dense_layer(const Expr& x, const Expr& w, const Expr& bias) { return gelu(matmul(x, w) + bias); }
+Expr dense_layer(const Expr& x, const Expr& w, const Expr& bias) { return formulas::bias_gelu(matmul(x, w), bias); }
 Expr attention(const Expr& q, const Expr& k, const Expr& v) {
   return matmul(softmax(matmul(q, matrix_transpose(k)) * 0.125), v);
 }
@@ -76,7 +78,7 @@ std::vector<Workload> products(std::int64_t count, Draw draw, const Device& devi
     const Formulas matrix = sparse_matrix(count, is_uniform, draw, device);
     const auto add = [&](const std::string& form, Expr (*formula)(const Csr&, const Expr&), const Shape& dense) {
       all.push_back(
-          Workload::sparse(form + (is_uniform ? ".uniform" : ".power_law"), formula, matrix, draw.normal(dense)));
+          Workload::sparse(form + (is_uniform ? ".uniform" : ".power_law"), formula, matrix, abs(draw.normal(dense))));
     };
     add("s_v", s_d, {count});
     add("st_v", st_d, {count});

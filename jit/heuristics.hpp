@@ -126,6 +126,8 @@ inline constexpr int prefetch_steps = 2;
 /// Unrolling may grow a loop to this many instructions. Without any, argmax and column sums take 1.3 times as long; 512
 /// gains nothing.
 inline constexpr double max_unrolled_size = 128;
+/// A sparse row of this length is not worth a gather: in cache, scalar loads take 0.7 of the time.
+inline constexpr std::int64_t max_scalar_row = 16;
 /// The steps of a loop without lanes that are written out.
 inline constexpr std::int64_t max_written_out = 4;
 

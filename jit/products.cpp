@@ -81,7 +81,9 @@ backends::ByLevel<std::int64_t> choose_tile(const Gemm& gemm, int processors) {
     return std::min(extent, ir::round_up(ir::divide_up(extent, parts), limits::side_granule));
   };
   const auto area = [&] { return side(gemm.m, down) * side(gemm.n, across); };
-  const auto work = [&] { return static_cast<double>(area()) * static_cast<double>(gemm.k); };
+  const auto work = [&] {
+    return static_cast<double>(area()) * static_cast<double>(gemm.k) * (ir::is_complex(gemm.dtype) ? 4 : 1);
+  };
   const auto divide = [&](std::int64_t parts, std::int64_t least) {
     const auto [rows, columns] = std::pair(gemm.m / down, gemm.n / across);
     const bool by_rows = rows >= parts * least && limits::max_aspect * rows >= columns;

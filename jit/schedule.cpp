@@ -48,7 +48,7 @@ int lanes_in_a_register(const Kernel& kernel, int register_bytes) {
 }
 
 /// Tries each axis alone, and then takes the best ones that do not lie inside each other.
-void choose_lanes(const Kernel& kernel, int register_bytes, Schedule& schedule) {
+void choose_lanes(const Kernel& kernel, AxisSet candidates, int register_bytes, Schedule& schedule) {
   const int lanes = lanes_in_a_register(kernel, register_bytes);
   const AxisSet enclosed = enclosed_axes(schedule.root);
   const auto lanes_for = [&](Axis axis) {
@@ -58,7 +58,7 @@ void choose_lanes(const Kernel& kernel, int register_bytes, Schedule& schedule) 
   };
 
   std::vector<std::pair<double, Axis>> ranking;
-  for (const Axis axis : kernel.axes() - kernel.bounding_axes()) {
+  for (const Axis axis : candidates) {
     double cost = 0;
     if (kernel.axes().size() > 1) {
       schedule.axes[axis].lanes = lanes_for(axis);
@@ -174,11 +174,15 @@ std::variant<Schedule, Cuts> schedule(const Kernel& kernel, const backends::Targ
   result.root = std::get<Loop>(std::move(nested));
   result.axes.resize(kernel.extents.size());
   choose_tiled_axes(kernel, result);
+  AxisSet candidates = kernel.axes() - kernel.bounding_axes();
   if (target.kind == Device::Kind::cpu) {
-    choose_lanes(kernel, target.vector_bytes, result);
+    for (const Axis axis : kernel.ragged) {
+      if (kernel.extents[axis] <= heuristics::cpu::max_scalar_row) candidates = candidates - AxisSet::of(axis);
+    }
+    choose_lanes(kernel, candidates, target.vector_bytes, result);
     schedule_for_cpu(kernel, target, result);
   } else {
-    choose_lanes(kernel, gpu_sector_bytes, result);
+    choose_lanes(kernel, candidates, gpu_sector_bytes, result);
     result.cost = cost_model(kernel, result, gpu_sector_bytes).total(result.root);
     schedule_for_gpu(kernel, target, result);
   }

@@ -29,6 +29,7 @@ class GpuScheduler {
     }
     const Axis along_y = choose_y();
     if (along_y != no_axis) schedule_.axes[along_y].threads = ThreadDimension::y;
+    keep_in_thread(along_y);
     choose_block(along_y);
     for (const Axis axis : kernel_.axes() - kernel_.ragged) choose_steps(axis);
 
@@ -79,7 +80,7 @@ class GpuScheduler {
   }
 
   /// Where x runs across outputs that are too few to fill the GPU, y shares their longest reduction. Otherwise it takes
-  /// the innermost of the other output axes.
+  /// the innermost of the other output axes, or a longer one if that would leave most of a block idle.
   Axis choose_y() const {
     const auto across = std::ranges::find_if(schedule_.tiled, [&](Axis axis) { return along_x_.has(axis); });
     if (across != schedule_.tiled.end() && is_output_axis(*across)) {
@@ -92,10 +93,25 @@ class GpuScheduler {
       const double threads = kernel_.points(schedule_.outer) / schedule_.axes[*across].lanes;
       if (longest != no_axis && threads < limits::saturating_threads) return longest;
     }
+    std::int64_t width = 1;
+    for (const Axis axis : along_x_) width = std::max(width, vectors(axis));
+    Axis best = no_axis;
     for (const Axis axis : std::views::reverse(schedule_.tiled)) {
-      if (is_output_axis(axis) && !along_x_.has(axis)) return axis;
+      if (!is_output_axis(axis) || along_x_.has(axis)) continue;
+      if (2 * width * kernel_.extents[axis] >= limits::block) return axis;
+      if (best == no_axis || kernel_.extents[axis] > kernel_.extents[best]) best = axis;
     }
-    return no_axis;
+    return best;
+  }
+
+  /// Each thread takes the whole of the short axes that y passed over, since their elements share cache lines.
+  void keep_in_thread(Axis along_y) {
+    if (!is_output_axis(along_y) || schedule_.split != no_axis) return;
+    std::vector<Axis>& tiled = schedule_.tiled;
+    const auto is_short = [&](Axis axis) {
+      return !along_x_.has(axis) && kernel_.extents[axis] <= limits::max_unrolled_steps;
+    };
+    tiled.erase(std::remove_if(std::ranges::find(tiled, along_y) + 1, tiled.end(), is_short), tiled.end());
   }
 
   int threads_wanted(Axis axis, Axis along_y) const {

@@ -59,7 +59,9 @@ Traffic uncapped(const CutGraph& /*graph*/, const KernelStep& step) {
   for (const KernelValue& value : kernel.values) {
     if (value.kind != KernelValue::Kind::load) continue;
     const Access& load = kernel.loads[value.immediate];
-    traffic.reads[load.buffer] += kernel.points(value.axes) * ir::bytes_of(load.dtype);
+    traffic.reads[load.buffer] +=
+        kernel.points(value.axes | (value.axes.meets(kernel.ragged) ? kernel.bounding_axes() : AxisSet())) *
+        ir::bytes_of(load.dtype);
   }
   for (const Store& store : kernel.stores) {
     const double copies = store.chunk_stride == 0 ? 1 : kernel.chunks;

@@ -130,6 +130,14 @@ TEST_CASE("small and skinny products fuse with their neighbours") {
   CHECK(WORK_OF(eval(abs(matmul(x(all, slice(0, 3)), x(slice(0, 3)))))) == "1 kernel");
 }
 
+TEST_CASE("a block of a GPU takes many small matrices" * doctest::skip(on_cpu())) {
+  for (const std::int64_t side : {3, 4}) {
+    const Tensor batch = whole_numbers(f32, {301, side, side});
+    CHECK(explain(matmul(batch, batch)).find("for i0 < 301, tiles of 1\n") == std::string::npos);
+    CHECK(checked_work(batch, batch) == "1 kernel");
+  }
+}
+
 TEST_CASE("integers and booleans are multiplied by a generated kernel, in their own dtype") {
   const Tensor a = matrix(i32, {{INT32_MAX, 1}, {2, 3}});
   const Tensor flags = matrix(bool_, {{1, 1}, {0, 1}});
