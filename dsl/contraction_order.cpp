@@ -8,7 +8,7 @@ namespace weft::detail {
 namespace {
 
 /// Once it has an order, the search stops after this many steps. That covers every order of five operands.
-constexpr int max_steps = 400;
+constexpr int max_steps = 500;
 
 class Search {
  public:
