@@ -122,6 +122,7 @@ TEST_CASE("sparse matrices take SciPy's three forms") {
 TEST_CASE("maths on Python's numbers is weak, and weft's own functions are in scope") {
   check_scripts(
       {
+          {"dtype('f4'), dtype('<i8'), dtype('u1')", "(dtype('float32'), dtype('int64'), dtype('uint8'))"},
           {"(ones(1, float32) / sqrt(4.0)).dtype, sqrt(4), ~isnan(1.0)", "(dtype('float32'), 2.0, np.True_)"},
           {"relu(v), softmax([1.0, 1]), sigmoid(0), top_k(v, 1)",
            "(array([3., 0., 2., 2.]), array([0.5, 0.5]), 0.5, (array([3.]), array([0])))"},

@@ -197,6 +197,13 @@ TEST_CASE("a prompt echoes values, and knows when to read on") {
   }
 }
 
+TEST_CASE("exit ends a script, and gives its status") {
+  test::Session session;
+  CHECK(session.interpreter.run("def main(): exit(3)\nif __name__ == '__main__': main()\nprint(1)") == 3);
+  CHECK(session.interpreter.run("print(__file__)", "a.py") == std::nullopt);
+  CHECK(session.run("import sys; sys.exit('no data')") == "a.py\n1:17: no data");
+}
+
 TEST_CASE("completion and help") {
   test::Session session;
   const Interpreter& interpreter = session.interpreter;

@@ -50,6 +50,7 @@ TEST_CASE("a statement is evaluated when it runs, and a function as a whole") {
   CHECK(launches_of(session, "x + 1") == 1);
   CHECK(launches_of(session, "a = soft(x)") == 1);
   CHECK(launches_of(session, "a = twice(x)") == 1);
+  CHECK(launches_of(session, "def product(x):\n  p, q = x[:2] + 1\n  return p * q\nb = product(x)") == 1);
   CHECK(launches_of(session, "x[1:] += a[1:] * 2") == 1);
   CHECK(launches_of(session, "a = x.T[::2]; b = x[0, 0]; c = array([[1, 2]]).tolist()") == 0);
 }
@@ -104,6 +105,7 @@ TEST_CASE("explain, source and timeit take a function and its arguments") {
   session.run("def f(x, axis): return sum(x * x, axis)\ndef g(x):\n  x += 1\n  return x * 2");
   CHECK(session.run("print(explain(f, x, axis=1))") == weft::explain(sum(x * x, 1)));
   CHECK(session.run("print(source(f, x, 1, target='ir'))") == weft::source(sum(x * x, 1), weft::Language::ir));
+  CHECK(session.run("explain(f, x, 1)", weft::Interpreter::Echo::yes) + '\n' == weft::explain(sum(x * x, 1)));
   CHECK(launches_of(session, "text = explain(f, x, 1)") == 0);
   CHECK(session.run("print(explain(g, x))").find("evaluation 2 of 2") != std::string::npos);
   CHECK(launches_of(session, "assert 0 < timeit(f, x, 1) < 0.1") > 3);

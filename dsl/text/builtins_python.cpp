@@ -43,9 +43,11 @@ Result make_complex_number(Call& c) {
 }
 
 Result make_dict(Call& c) {
+  if (c.rest.size() > 1) fail("dict takes at most 1 positional argument, not {}", c.rest.size());
   Value dict = Value::make<Dict>();
-  for (const Value& item : c.has(0) ? items_of(c.machine, c[0]) : Values()) {
-    const Values pair = c[0].is<Dict>() ? Values{item, c[0].object()->get(c.machine, item)} : items_of(c.machine, item);
+  for (const Value& item : c.rest.empty() ? Values() : items_of(c.machine, c.rest[0])) {
+    auto* other = c.rest[0].as<Dict>();
+    const Values pair = other != nullptr ? Values{item, other->get(c.machine, item)} : items_of(c.machine, item);
     if (pair.size() != 2) fail("dict: an item has {} values, not a key and a value", pair.size());
     dict.object()->set(c.machine, pair[0], pair[1]);
   }
@@ -136,7 +138,7 @@ constexpr auto definitions = std::to_array<Definition>({
     {"format", "x, spec=''", "x as an f-string shows it.", WEFT_BODY(format(c.machine, c[0], c.text(1)))},
     {"list", "items=''", "A new list of the items.", WEFT_BODY(list_of(items_of(c.machine, c[0])))},
     {"tuple", "items=''", "A tuple of the items.", WEFT_BODY(tuple_of(items_of(c.machine, c[0])))},
-    {"dict", "items=None, **named", "A new dict, from another, from pairs or from keywords.", make_dict},
+    {"dict", "*items, **named", "A new dict, from another, from pairs or from keywords.", make_dict},
     {"slice", "start, *rest", "What start:stop:step is between brackets; with one argument, :stop.",
      [](Call& c) -> Result {
        if (c.rest.size() > 2) fail("slice takes at most 3 arguments");

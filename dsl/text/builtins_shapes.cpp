@@ -73,7 +73,7 @@ Result appended(Call& c) {
 }
 
 /// The views `x[..., piece(i)]`, along `axis`.
-Values pieces(const Call& c, std::size_t axis, std::int64_t count, const std::function<Index(std::int64_t)>& piece) {
+Value pieces(const Call& c, std::size_t axis, std::int64_t count, const std::function<Index(std::int64_t)>& piece) {
   c.machine.make_room(count);
   const Value whole = c.array(0);
   Values views;
@@ -82,7 +82,7 @@ Values pieces(const Call& c, std::size_t axis, std::int64_t count, const std::fu
     key.push_back(piece(i));
     views.push_back(c.machine.arrays.view(*whole.as<Array>(), [key](const auto& x) { return x.index(key); }));
   }
-  return views;
+  return list_of(std::move(views));
 }
 
 Result split_array(Call& c) {
@@ -93,14 +93,14 @@ Result split_array(Call& c) {
     const auto cut = [&](std::int64_t i) {
       return i < 0 ? 0 : i < std::ssize(cuts) ? to_integer(c.machine, cuts[i]) : extent;
     };
-    return list_of(pieces(c, axis, std::ssize(cuts) + 1, [&](std::int64_t i) { return slice(cut(i - 1), cut(i)); }));
+    return pieces(c, axis, std::ssize(cuts) + 1, [&](std::int64_t i) { return slice(cut(i - 1), cut(i)); });
   }
   const std::int64_t count = c.integer(1);
   if (count <= 0 || (c.builtin.name == "split" && extent % count != 0)) {
     fail("{}: {} elements do not make {} equal parts", c.builtin.name, extent, count);
   }
   const auto start = [&](std::int64_t i) { return i * (extent / count) + std::min(i, extent % count); };
-  return list_of(pieces(c, axis, count, [&](std::int64_t i) { return slice(start(i), start(i + 1)); }));
+  return pieces(c, axis, count, [&](std::int64_t i) { return slice(start(i), start(i + 1)); });
 }
 
 Result broadcast_together(Call& c) {
@@ -204,7 +204,8 @@ constexpr auto definitions = std::to_array<Definition>({
      WEFT_VIEW(sliding_window_view(x, window, axes), window = c.dims(1), axes = c.axes(2))},
     {"lib stride_tricks", "numpy", "For np.lib.stride_tricks.sliding_window_view.", nullptr, Role::module},
     {"unstack", "x, *, axis=0", "One view for each position along an axis.",
-     WEFT_BODY(tuple_of(pieces(c, axis_of(c, 1), shape_of(c)[axis_of(c, 1)], [](std::int64_t i) { return i; })))},
+     WEFT_BODY(
+         tuple_of(items_of(c.machine, c.view([axis = c.axis(1)](const auto& x) { return moveaxis(x, axis, 0); }))))},
     {"split", "x, indices_or_sections, axis=0", "Views of equal parts, or of those between indices.", split_array},
     {"array_split", "x, indices_or_sections, axis=0", "Like split, but the parts may differ by one.", split_array},
 

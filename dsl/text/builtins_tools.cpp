@@ -6,6 +6,7 @@
 #include <weft/inspect.hpp>
 #include <weft/settings.hpp>
 #include <weft/stats.hpp>
+#include <weft/system.hpp>
 
 #include "dsl/text/builtins.hpp"
 #include "dsl/text/format.hpp"
@@ -83,14 +84,25 @@ std::string described(Call& c, const std::function<std::string(const std::vector
   return all;
 }
 
+Value report(std::string text) {
+  Value value = std::move(text);
+  value.as<Text>()->is_report = true;
+  return value;
+}
+
+Result stop(Call& c) {
+  if (c[0].is<Text>()) fail("{}", c.text(0));
+  throw Exited{c.has(0) ? static_cast<int>(c.integer(0) & 0xff) : 0};
+}
+
 Result code(Call& c) {
   const Language language = parse_language(c.text(1));
   const bool is_cuda = language == Language::cuda || (language == Language::native && c.machine.device != cpu());
-  return described(
+  return report(described(
       c, [&](const std::vector<Expr>& formulas) { return source(formulas, language); },
       is_cuda                          ? "// "
       : language == Language::assembly ? "# "
-                                       : "; ");
+                                       : "; "));
 }
 
 Result counters(Call& c) {
@@ -119,11 +131,14 @@ constexpr auto definitions = std::to_array<Definition>({
      "Changes how arrays are printed.", set_print_options},
     {"help", "x=None", "Describes a function or a value, or lists all the built-ins.", help},
     {"argv sys.argv", "", "The script's name, and then its arguments.", WEFT_BODY(c.machine.argv), Role::attribute},
+    {"__file__", "", "The name of the script.", WEFT_BODY(c.machine.place.source->file), Role::attribute},
+    {"__name__", "", "'__main__'", WEFT_BODY(std::string("__main__")), Role::attribute},
+    {"exit quit sys.exit", "status=None", "Ends the script with this status, or fails with this message.", stop},
     {"timeit", "f, *args, **keywords", "The median seconds of a warm call, with its results evaluated.",
      seconds_of_call},
     {"explain", "f, *args, **keywords", "The kernels and library calls that a call takes, and the reason for each cut.",
-     WEFT_BODY(described(
-         c, [](const std::vector<Expr>& formulas) { return explain(formulas); }, ""))},
+     WEFT_BODY(report(described(
+         c, [](const std::vector<Expr>& formulas) { return explain(formulas); }, "")))},
     {"source", "f, *args, target='native', **keywords", "The code of a call's kernels: 'ir', 'llvm', 'asm' or 'cuda'.",
      code},
     {"jit", "f", "f itself, since every function is fused and compiled.", WEFT_BODY(c[0])},
@@ -137,6 +152,7 @@ constexpr auto definitions = std::to_array<Definition>({
      WEFT_BODY(std::string(std::array{"precise", "standard", "fast"}[static_cast<std::size_t>(accuracy())]))},
     {"set_accuracy", "tier", "Sets it to 'precise', 'standard' or 'fast'.",
      WEFT_BODY(set_accuracy(static_cast<Accuracy>(c.choice(0, {"precise", "standard", "fast"}))), None{})},
+    {"version", "", "The version of weft.", WEFT_BODY(std::string(version()))},
     {"cache_dir", "", "Where compiled kernels are kept between runs.", WEFT_BODY(cache_dir())},
     {"time.time", "", "Seconds since 1970.", seconds<CLOCK_REALTIME>},
     {"time.perf_counter", "", "Seconds on a clock that never goes back.", seconds<CLOCK_MONOTONIC>},

@@ -183,7 +183,11 @@ std::optional<DType> dtype_in(const Value& value) {
   const std::string_view name = builtin != nullptr ? (*builtin)->name : to_text(value);
   if (name == "int" || name == "float" || name == "complex") return name == "int" ? i64 : name == "float" ? f64 : c128;
   for (std::size_t i = 0; i < ir::dtype_table.size(); ++i) {
-    if (numpy_name(static_cast<DType>(i)) == name) return static_cast<DType>(i);
+    const auto dtype = static_cast<DType>(i);
+    // Codes such as `f4` and `<i8` count bytes.
+    const bool is_code = dtype != bf16 && name.substr(name.find_first_of("<=|") == 0) ==
+                                              fmt::format("{}{}", numpy_name(dtype)[0], size_of(dtype));
+    if (is_code || numpy_name(dtype) == name) return dtype;
   }
   return {};
 }

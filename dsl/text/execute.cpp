@@ -56,7 +56,9 @@ void Frame::show(const Node& node) {
   const Value value = evaluate(node[0]);
   end_statement(node);
   if (level_ != Level::prompt || value.is<None>()) return;
-  machine_.print(repr(machine_, value) + '\n');
+  const auto* text = value.as<Text>();
+  const std::string shown = text != nullptr && text->is_report ? text->text : repr(machine_, value);
+  machine_.print(shown.ends_with('\n') ? shown : shown + '\n');
   (*unit_->globals)["_"] = value;
 }
 

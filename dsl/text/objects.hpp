@@ -25,6 +25,8 @@ struct Text final : Object {
 
   const std::string text;
   const std::size_t characters;
+  /// Whether a prompt shows it as `print` would.
+  bool is_report = false;
 };
 
 struct Sequence final : Object {

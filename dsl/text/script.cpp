@@ -58,7 +58,7 @@ Interpreter::Interpreter(Interpreter&&) noexcept = default;
 Interpreter& Interpreter::operator=(Interpreter&&) noexcept = default;
 Interpreter::~Interpreter() = default;
 
-void Interpreter::run(std::string_view text, std::string_view file, Echo echo) {
+std::optional<int> Interpreter::run(std::string_view text, std::string_view file, Echo echo) {
   Machine& machine = state_->machine;
   machine.is_interrupted = false;
   const auto parsed = std::make_shared<Unit>(file, text);
@@ -73,6 +73,10 @@ void Interpreter::run(std::string_view text, std::string_view file, Echo echo) {
     machine.arrays.store_all();
     // A GPU reports an index that was out of range only when it is waited for.
     synchronize(*machine.device);
+    return {};
+  } catch (const Exited& exited) {
+    machine.arrays.recover();
+    return exited.status;
   } catch (...) {
     machine.arrays.recover();
     rethrow_at(machine.place);

@@ -25,6 +25,10 @@ struct Place {
 
 /// What `Machine::poll` throws.
 struct Interrupted {};
+/// What `exit` throws.
+struct Exited {
+  int status;
+};
 
 /// For a `catch (...)`: throws the current exception as a `ScriptError` at `place`, unless it is one already. `caller`
 /// is added to its report.

@@ -14,6 +14,9 @@
 namespace weft::text {
 namespace {
 
+/// Unpacking so few rows leaves a formula as it is. A loop over more evaluates it once, for all of them.
+constexpr std::int64_t max_pending_rows = 8;
+
 /// An array among the subscripts: positions along one axis of the view, or a mask over as many as it has.
 struct Picker {
   Expr formula;
@@ -264,7 +267,7 @@ std::optional<std::int64_t> Array::length() const { return shape().empty() ? std
 
 Value Array::iterate(Machine& machine) {
   if (shape().empty()) fail("an array with no axes cannot be iterated over");
-  if (!machine.arrays.tracer) machine.arrays.tensor(*this);
+  if (!machine.arrays.tracer && shape()[0] > max_pending_rows) machine.arrays.tensor(*this);
   return Object::iterate(machine);
 }
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -59,8 +60,8 @@ class WEFT_API Interpreter {
   ~Interpreter();
 
   /// Parses all of `text`, and then runs it. A `ScriptError` names `file`, and keeps the variables as they were at the
-  /// fault.
-  void run(std::string_view text, std::string_view file = "<string>", Echo echo = Echo::no);
+  /// fault. If the script calls `exit`, this gives its status.
+  std::optional<int> run(std::string_view text, std::string_view file = "<string>", Echo echo = Echo::no);
 
   /// Stops the `run` in progress at its next statement. Any thread or signal handler may call it.
   void interrupt() noexcept;
