@@ -1,4 +1,4 @@
-# The weft program and the examples, run as a user would run them. These tests are in Python, for its terminals and NumPy.
+# The weft program and the examples, run as a user would run them. Python has the terminals, and NumPy.
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 

@@ -11,7 +11,8 @@ from support import BUILD, DEVICE, EMULATED, ROOT, SKIPPED, ProgramTest
 
 def numbers(pattern, text):
     """The numbers at each # in the pattern, for each match."""
-    found = [list(map(float, match.groups())) for match in re.finditer(pattern.replace("#", r" *(-?[\d.]+(?:e[-+]\d+)?)"), text)]
+    matches = re.finditer(pattern.replace("#", r" *(-?[\d.]+(?:e[-+]\d+)?)"), text)
+    found = [list(map(float, match.groups())) for match in matches]
     assert found, f"no {pattern!r} in:\n{text}"
     return found
 

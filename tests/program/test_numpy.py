@@ -15,7 +15,7 @@ import unittest
 import warnings
 from pathlib import Path
 
-from support import BUILD, SKIPPED, ProgramTest
+from support import BUILD, DEVICE, SKIPPED, ProgramTest
 
 NUMPY = "numpy>=2.3,<3"
 SCRIPTS = Path(__file__).parent / "shared"
@@ -58,10 +58,11 @@ class Differential(ProgramTest):
         """A statement that NumPy refuses is a mistake in the script, unless `refusals` allows those."""
         script = PRELUDE + script
         lines = script.splitlines()
-        statements = ["\n".join(filter(str.strip, lines[node.lineno - 1:node.end_lineno])) for node in ast.parse(script).body]
+        statements = ["\n".join(filter(str.strip, lines[node.lineno - 1:node.end_lineno]))
+                      for node in ast.parse(script).body]
         typed = "".join(f"{statement}\n\nprint('<next>')\n" for statement in statements)
-        output = subprocess.run([BUILD / "bin/weft", "repl"], input=typed, stdout=subprocess.PIPE, cwd=self.home,
-                                stderr=subprocess.STDOUT, encoding="utf-8", env=self.environment, check=True).stdout
+        output = subprocess.check_output([BUILD / "bin/weft", "--device", DEVICE, "repl"], input=typed, cwd=self.home,
+                                         stderr=subprocess.STDOUT, encoding="utf-8", env=self.environment)
         with contextlib.chdir(self.home):
             results = list(zip(statements, output.split("<next>\n")[:-1], list(under_numpy(statements)), strict=True))
         faults = [f">>> {statement}\nweft:  {got}numpy: {expected}" for statement, got, expected in results
@@ -77,13 +78,14 @@ class Differential(ProgramTest):
     def test_operators_on_plain_numbers(self):
         draw = random.Random(1)
         operators = "+ - * / // % & | ^ < <= == != and or".split()
+        atoms = ["0", "1", "2", "3", "7", "12", "True", "0.5", "2.25", "3 ** 2", "(1 << 4)", "2 ** -1"]
 
         def expression(depth):
             if depth == 0:
-                return draw.choice(["0", "1", "2", "3", "7", "12", "True", "0.5", "2.25", "3 ** 2", "(1 << 4)", "2 ** -1"])
+                return draw.choice(atoms)
             left, right = expression(depth - 1), expression(draw.randrange(depth))
-            return draw.choice([f"{left} {draw.choice(operators)} {right}"] * 4 + [f"({left})", f"-{left}", f"(not {left})",
-                                                                                 f"({left} if {right} else 5)"])
+            others = [f"({left})", f"-{left}", f"(not {left})", f"({left} if {right} else 5)"]
+            return draw.choice([f"{left} {draw.choice(operators)} {right}"] * 4 + others)
 
         self.compare("\n".join(expression(5) for _ in range(2000)), refusals=True)
 
@@ -92,8 +94,8 @@ class Differential(ProgramTest):
 
         def subscript():
             bound = lambda: draw.choice(["", "", str(draw.randint(-5, 5))])
-            return draw.choice([f"{bound()}:{bound()}", f"{bound()}:{bound()}:{draw.choice([-2, -1, 2])}", ":", "None", "...",
-                                str(draw.randint(-3, 3)), "[1, -1]", "array([[0], [2]])"])
+            return draw.choice([f"{bound()}:{bound()}", f"{bound()}:{bound()}:{draw.choice([-2, -1, 2])}",
+                                ":", "None", "...", str(draw.randint(-3, 3)), "[1, -1]", "array([[0], [2]])"])
 
         lines = ["x = arange(60).reshape(3, 4, 5)"]
         for case in range(300):
@@ -106,12 +108,14 @@ class Differential(ProgramTest):
         draw = random.Random(4)
         name = lambda: draw.choice("abcdg")
         view = lambda: name() + draw.choice(["", "", ".T", "[::-1]", "[:, ::-1]", "[...]", ".reshape(3, 3)[:]"])
-        value = lambda: draw.choice([view(), view(), f"{view()} + {view()}", f"{view()} * 2", f"{view()}.copy()",
-                                     f"{view()} - sum({name()}, axis=0)", f"{name()}[1, 2] + {view()}", f"{name()}[[2, 0, 0]]",
-                                     f"{name()} @ {view()} % 7", "ones((3, 3), int64)", f"helper({view()})"])
+        value = lambda: draw.choice([
+            view(), view(), f"{view()} + {view()}", f"{view()} * 2", f"{view()}.copy()",
+            f"{view()} - sum({name()}, axis=0)", f"{name()}[1, 2] + {view()}", f"{name()}[[2, 0, 0]]",
+            f"{name()} @ {view()} % 7", "ones((3, 3), int64)", f"helper({view()})"])
         statement = lambda: draw.choice([f"{draw.choice('abcd')} = {value()}"] * 3 + [
-            f"{draw.choice('abcd')} += {value()}", f"{view()}[1:] = ({value()})[:2]", f"{view()}[0, 1] -= {name()}[2, 0]",
-            f"{name()}[{view()} % 3 == 0] = 4", f"{view()}[[1, 0]] = {name()}[:2]", f"c, d = {value()}, {value()}"])
+            f"{draw.choice('abcd')} += {value()}", f"{view()}[1:] = ({value()})[:2]",
+            f"{view()}[0, 1] -= {name()}[2, 0]", f"{name()}[{view()} % 3 == 0] = 4",
+            f"{view()}[[1, 0]] = {name()}[:2]", f"c, d = {value()}, {value()}"])
         lines = ["def helper(x):\n    x[0] += 1\n    return x.T"]
         for _ in range(120):
             body = ["c, d = a + 1, arange(9).reshape(3, 3)", *(statement() for _ in range(5)), "return a, b, c, d"]
@@ -127,8 +131,9 @@ class Differential(ProgramTest):
 
         def values(shape):
             x = draw.normal(size=shape)
-            return [np.round(10 * x, draw.integers(4)), x * 10.0 ** draw.integers(-8, 20),
-                    x * 10.0 ** draw.integers(-150, 150, shape), draw.choice(draw.choice(edges, 3), shape)][draw.integers(4)]
+            kinds = [np.round(10 * x, draw.integers(4)), x * 10.0 ** draw.integers(-8, 20),
+                     x * 10.0 ** draw.integers(-150, 150, shape), draw.choice(draw.choice(edges, 3), shape)]
+            return kinds[draw.integers(4)]
 
         arrays, lines = {}, ["arrays = load('arrays.npz')"]
         with warnings.catch_warnings(action="ignore"):
@@ -138,8 +143,9 @@ class Differential(ProgramTest):
                 if x.dtype.kind == "c":
                     x.imag = values(shape)
                 if case > 500:
-                    lines.append(f"set_printoptions(precision={draw.integers(18)}, threshold={draw.choice([5, 1000])}, "
-                                 f"edgeitems={draw.integers(1, 4)}, linewidth={draw.integers(5, 120)}, suppress={case % 2 == 0})")
+                    lines.append(f"set_printoptions(precision={draw.integers(18)}, threshold={draw.choice([5, 1000])},"
+                                 f" edgeitems={draw.integers(1, 4)}, linewidth={draw.integers(5, 120)},"
+                                 f" suppress={case % 2 == 0})")
                 lines += [f"print(arrays['a{case}'])"] + [f"arrays['a{case}']"] * (x.ndim > 0)
         np.savez(self.home / "arrays.npz", **arrays)
         self.compare("\n".join(lines))
@@ -149,7 +155,7 @@ def python_with_numpy():
     """Debian's NumPy is too old, so this keeps a virtual environment in the build folder."""
     python = BUILD / "numpy/bin/python"
     steps = [] if (BUILD / "numpy/bin/pip").exists() else [[sys.executable, "-m", "venv", BUILD / "numpy"]]
-    steps.append([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile", "--retries=1", NUMPY])
+    steps.append([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--retries=1", NUMPY])
     if any(subprocess.run(step).returncode != 0 for step in steps):
         print(f"skipped, because {NUMPY} could not be installed")
         sys.exit(SKIPPED)
