@@ -78,8 +78,7 @@ Outcome execute(const CommandLine& line) {
     case Command::run_input: return run(read_script(stdin, "<stdin>"), "<stdin>");
     case Command::prompt: {
       Session session(line);
-      prompt(session);
-      break;
+      return prompt(session);
     }
     case Command::info: show_info(); break;
     case Command::cache_stats: show_cache("holds", weft::cache_usage()); break;
@@ -88,7 +87,7 @@ Outcome execute(const CommandLine& line) {
     case Command::version: fmt::print("weft {}\n", weft::version()); break;
   }
   flush_output();
-  return Outcome::finished;
+  return {};
 }
 
 }  // namespace
@@ -97,7 +96,7 @@ Outcome execute(const CommandLine& line) {
 int main(int argc, char** argv) {
   using namespace repl;
   CommandLine line;
-  Outcome outcome = Outcome::failed;
+  Outcome outcome{Outcome::Kind::failed};
   try {
     line = parse_command_line(std::vector<std::string_view>(argv + 1, argv + argc));
     outcome = execute(line);
@@ -109,6 +108,6 @@ int main(int argc, char** argv) {
   }
   if (line.stats) report_stats();
   // Ending by the signal tells a shell to stop its own loop too.
-  if (outcome == Outcome::interrupted) std::raise(SIGINT);
-  return outcome == Outcome::finished ? 0 : 1;
+  if (outcome.kind == Outcome::Kind::interrupted) std::raise(SIGINT);
+  return outcome.status;
 }

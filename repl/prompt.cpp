@@ -26,7 +26,7 @@ std::filesystem::path history_file() {
 
 }  // namespace
 
-void prompt(Session& session) {
+Outcome prompt(Session& session) {
   const bool has_user = isatty(STDIN_FILENO) != 0;
   if (has_user) {
     fmt::print("weft {}. help() lists the functions, Tab completes, and Ctrl-D leaves.\n", weft::version());
@@ -49,11 +49,12 @@ void prompt(Session& session) {
     pending += text;
     if (kind == Line::Kind::entered && weft::Interpreter::is_incomplete(pending)) continue;
 
-    const std::string statements = std::exchange(pending, {});
-    if (statements == "exit\n" || statements == "quit\n" || statements == "exit()\n" || statements == "quit()\n")
-      return;
-    session.run(statements == "help\n" ? "help()\n" : statements, "<stdin>", weft::Interpreter::Echo::yes);
+    // These need no brackets.
+    if (pending == "help\n" || pending == "exit\n" || pending == "quit\n") pending.insert(pending.size() - 1, "()");
+    const Outcome outcome = session.run(std::exchange(pending, {}), "<stdin>", weft::Interpreter::Echo::yes);
+    if (outcome.kind == Outcome::Kind::exited) return outcome;
   }
+  return {};
 }
 
 }  // namespace repl

@@ -5,7 +5,7 @@
 
 namespace repl {
 
-/// Returns at the end of the input, or at `exit` or `quit`.
-void prompt(Session& session);
+/// Returns at the end of the input, or at `exit`.
+Outcome prompt(Session& session);
 
 }  // namespace repl

@@ -78,19 +78,19 @@ Session::Session(const CommandLine& line) : interpreter_(options_for(line)) {}
 Outcome Session::run(std::string_view text, std::string_view file, weft::Interpreter::Echo echo) {
   const Interruptible interruptible(interpreter_);
   try {
-    interpreter_.run(text, file, echo);
+    const std::optional<int> status = interpreter_.run(text, file, echo);
     // A GPU reports a bad index only when it is waited for.
     weft::synchronize();
     flush_output();
-    return Outcome::finished;
+    return status ? Outcome{Outcome::Kind::exited, *status} : Outcome{};
   } catch (const weft::ScriptError& error) {
     const bool interrupted = error.details().interrupted;
     // The terminal has echoed ^C.
     report(interrupted && isatty(STDERR_FILENO) != 0 ? '\n' + std::string(error.what()) : error.what());
-    return interrupted ? Outcome::interrupted : Outcome::failed;
+    return {interrupted ? Outcome::Kind::interrupted : Outcome::Kind::failed};
   } catch (const std::exception& error) {
     report(fmt::format("{}: {}", file, error.what()));
-    return Outcome::failed;
+    return {Outcome::Kind::failed};
   }
 }
 

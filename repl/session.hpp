@@ -16,7 +16,13 @@ void report(std::string_view message);
 /// Throws if anything that was printed could not be written.
 void flush_output();
 
-enum class Outcome : std::uint8_t { finished, failed, interrupted };
+struct Outcome {
+  enum class Kind : std::uint8_t { finished, failed, interrupted, exited };
+
+  Kind kind = Kind::finished;
+  /// For the process, if it ends with this.
+  int status = kind == Kind::finished ? 0 : 1;
+};
 
 class Session {
  public:

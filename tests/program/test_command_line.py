@@ -37,6 +37,10 @@ class Scripts(ProgramTest):
         self.assertEqual(caret.index("^"), line.index("missing"))
         self.assertIn("absent.npy", self.weft("-c", "load('absent.npy')", status=1).stderr)
 
+    def test_exit_gives_the_status(self):
+        for command in [], ["repl"]:
+            self.assertEqual(self.weft(*command, stdin="print(1)\nexit(3)\nprint(2)\n", status=3).stdout, "1\n")
+
     def test_output_that_cannot_be_written_is_an_error(self):
         with open("/dev/full", "w") as full:
             for arguments in ["-c", "print(1)"], ["-c", "while True: print(1)"], ["info"]:

@@ -142,6 +142,9 @@ class Prompt(ProgramTest):
         self.terminal.until("argmax +argmin")
         self.terminal.until(">>> argm")
 
+    def test_explain_shows_as_lines(self):
+        self.assertRegex(self.enter("explain(lambda x: x + 1, ones(3))"), "^1 kernel on the CPU.*\n\n1. kernel\n")
+
     def test_help(self):
         self.assertIn("help()", self.terminal.banner)
         self.assertIn("softmax", self.enter("help"))
@@ -167,7 +170,7 @@ class Prompt(ProgramTest):
         self.assertEqual(termios.tcgetattr(self.terminal.slave), self.terminal.first_modes)
 
     def test_exit_leaves(self):
-        self.terminal.type("exit()\r")
+        self.terminal.type("exit\r")
         self.assertEqual(self.terminal.status(), 0)
 
     def test_pictures_use_the_colours_of_the_terminal(self):

@@ -84,7 +84,7 @@ mean(zeros(0)), sum(zeros((2, 0)), axis=1), max(zeros((0, 2)), axis=1), var(ones
 sum(ones(300, int8)), sum(ones(3, bool)), mean(ones(3, float16)), prod(full(2, 100, int8)), cumsum(ones(2, uint8)), max(x > 0)
 sum(x, 1), max(x, 1), min(x, -2), x.max(1), var(x, 0), any(x > 3, 0), argmax(x, 1), concatenate((x, x), 1), take(x, 1, 1)
 sum([v * v for v in x]), max([x[0], x[1]], axis=0), array([x.sum(), 0.5])
-array([1, 2.5])[0].dtype == float64, x.astype("float32").dtype == "float32", x.dtype == int, str(x.dtype), x.dtype.itemsize
+array([1, 2.5])[0].dtype == float64, x.astype("f4").dtype == "float32", x.dtype == int, str(x.dtype), x.dtype.itemsize
 print(x, x[0], [x[0], x[1]], (x[0, 0], 1.0), str(x[0]), repr(x[0]), sep="\n")
 print(x[0, 0] / 3, float32(1) / 3, float16(1) / 3, x[0, 0] > 0, complex64(1) / 3, sqrt(1e40), 1e5 * float32(100))
 
