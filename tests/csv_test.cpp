@@ -125,6 +125,12 @@ TEST_CASE("numbers of any length are rounded as strtod rounds them") {
   CHECK(table_of(text).matrix().to_vector<double>() == expected);
 }
 
+TEST_CASE("small integers are read wherever they stand") {
+  CHECK(read("9,10,99,100,0\n-1,07, 5,,42\n") == "9,-1 10,7 99,5 100,nan 0,42");
+  CHECK(read("1 22  3 \n4  5 66\n") == "1,4 22,5 3,66");
+  CHECK(read("1,2\n3,4,5,6\n").starts_with("line 2 has 4 fields"));
+}
+
 TEST_CASE("a bad cell is reported by line and column, when its column is used") {
   const Table table = table_of("name,Price,n\n\"a\nb\",1,2\n\nc,1\x1b!,3\nd,oops,4\n", {.device = device()});
   CHECK(table["n"].device() == device());

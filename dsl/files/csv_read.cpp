@@ -79,6 +79,22 @@ std::size_t most_rows(std::string_view text, std::size_t width) {
   return std::min(lines, text.size() / width) + 1;
 }
 
+/// Reads up to `most` cells of one or two digits, each with a delimiter after it. Files of those have the most cells
+/// for their size, and this is twice as fast on them as the general way. It would only slow a file of fractions.
+std::size_t read_small_integers(Scanner& scanner, double* cells, std::size_t most) {
+  const char delimiter = scanner.delimiter();
+  const char* at = scanner.rest().data();
+  std::size_t count = 0;
+  for (; count < most; ++count) {
+    const unsigned first = at[0] - '0', second = at[1] - '0', has_two = second < 10;
+    if (first >= 10 || at[1 + has_two] != delimiter) break;
+    cells[count] = static_cast<int>(first + has_two * (9 * first + second));
+    at += 2 + has_two;
+  }
+  if (count != 0) scanner.finish_field_at(at - 1);
+  return count;
+}
+
 class BodyReader {
  public:
   BodyReader(const Layout& layout, double* cells) : layout_(layout), cells_(cells), decimal_(layout.decimal) {}
@@ -121,6 +137,10 @@ class BodyReader {
     double* row = cells_ + rows_ * width;
     std::size_t fields = 0, reach = 0;
     for (; scanner.in_row(); ++fields) {
+      if (!decimal_ && fields < width) {
+        if (const std::size_t count = read_small_integers(scanner, row + fields, width - fields)) reach = fields += count;
+        if (!scanner.in_row()) break;
+      }
       if (fields < width && read_plain_number(scanner, row[fields])) {
         reach = fields + 1;
         continue;
