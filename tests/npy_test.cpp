@@ -138,7 +138,7 @@ TEST_CASE("no damage to a .npz file gives wrong values") {
       std::string damaged = whole;
       damaged[at] ^= 1 << at % 8;
       Tensor x;
-      if (ERROR_OF(x = load_npz(scratch.write("a.npz", damaged))["x"]) != "no error") continue;
+      if (ERROR_OF(x = load_npz(Scratch().write("a.npz", damaged))["x"]) != "no error") continue;
       CHECK(show(x) == "i64 [[-2, -1, 0], [1, 2, 3]]");
     }
   }

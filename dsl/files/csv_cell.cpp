@@ -12,8 +12,13 @@ namespace {
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
+/// The first letter settles nearly every cell, and spares a call of memcmp.
+bool starts_with(std::string_view text, std::string_view prefix) {
+  return text.starts_with(prefix.front()) && text.starts_with(prefix);
+}
+
 bool consume(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
+  if (!starts_with(text, prefix)) return false;
   text.remove_prefix(prefix.size());
   return true;
 }
@@ -36,12 +41,13 @@ std::optional<double> parse_whole(std::string_view text, char decimal) {
 
 /// Only for groups of exactly three digits, since anything else is more likely a date, a list or a slip.
 std::optional<double> parse_grouped(std::string_view text, char decimal) {
-  std::string digits(consume_digits(text));
-  if (digits.empty() || digits.size() > 3 || digits.front() == '0') return {};
+  const std::string_view lead = consume_digits(text);
+  if (lead.empty() || lead.size() > 3 || lead.front() == '0') return {};
+  std::string digits(lead);
   const std::array<std::string_view, 7> separators{
       decimal == '.' ? "," : ".", " ", "\u00a0", "\u202f", "\u2009", "'", "’"};
   for (const std::string_view separator : separators) {
-    if (!text.starts_with(separator)) continue;
+    if (!starts_with(text, separator)) continue;
     while (consume(text, separator)) {
       const std::string_view group = consume_digits(text);
       if (group.size() != 3) return {};

@@ -138,7 +138,8 @@ class BodyReader {
     std::size_t fields = 0, reach = 0;
     for (; scanner.in_row(); ++fields) {
       if (!decimal_ && fields < width) {
-        if (const std::size_t count = read_small_integers(scanner, row + fields, width - fields)) reach = fields += count;
+        if (const std::size_t count = read_small_integers(scanner, row + fields, width - fields))
+          reach = fields += count;
         if (!scanner.in_row()) break;
       }
       if (fields < width && read_plain_number(scanner, row[fields])) {
@@ -175,7 +176,8 @@ class BodyReader {
     if (quoted) ++start;
     const char* stop = parse_short_number(start, decimal, value);
     if (stop == start) return false;
-    return finish_at(stop) || (decimal && finish_at(parse_number(scanner.rest().substr(quoted), *decimal, value)));
+    if (stop != nullptr && *stop != 'e' && *stop != 'E') return finish_at(stop);
+    return decimal && finish_at(parse_number(scanner.rest().substr(quoted), *decimal, value));
   }
 
   double read_cell(std::string_view text, std::int64_t line, std::unique_ptr<Fault>& fault) {
