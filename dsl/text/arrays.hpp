@@ -56,8 +56,8 @@ class Array final : public Object, private Link {
   std::string_view type_name() const override { return "ndarray"; }
   std::string repr(Machine& machine) override;
   std::optional<std::int64_t> length() const override;
-  Value get(Machine& machine, const Value& key) override;
-  void set(Machine& machine, Value key, Value value) override;
+  Value get(Machine& machine, const Value& given) override;
+  void set(Machine& machine, Value given, Value value) override;
   Value iterate(Machine& machine) override;
 
  private:

@@ -22,7 +22,8 @@ class Machine {
   }
   /// Counts the interpreter's own work against a formula's limit.
   void spend(std::int64_t steps) {
-    if ((steps_left -= steps) < 0) fail("the formula takes too many steps for its limit on nodes");
+    steps_left -= steps;
+    if (steps_left < 0) fail("the formula takes too many steps for its limit on nodes");
   }
   /// Comes before a list, a tuple or a string is made.
   void make_room(std::int64_t items) {

@@ -114,7 +114,7 @@ void Parser::formatted(Node* joined, std::string_view& rest, bool is_raw, bool i
   const auto end_text = [&] {
     if (!text.empty()) add(joined, make_constant(joined->place, std::exchange(text, {})));
   };
-  while (!rest.empty() && !(is_spec && rest[0] == '}')) {
+  while (!rest.empty() && (!is_spec || rest[0] != '}')) {
     if (!is_spec && (rest.starts_with("{{") || rest.starts_with("}}"))) {
       text += rest[0];
       rest.remove_prefix(2);

@@ -12,7 +12,7 @@ namespace {
 std::string shortest(double number) { return std::isnan(number) ? "nan" : fmt::format("{}", number); }
 
 std::string repr_of_complex(Complex number) {
-  const std::string imaginary = shortest(number.im) + 'j';
+  std::string imaginary = shortest(number.im) + 'j';
   if (number.re == 0 && !std::signbit(number.re)) return imaginary;
   return fmt::format("({}{}{})", shortest(number.re), imaginary.starts_with('-') ? "" : "+", imaginary);
 }

@@ -5,7 +5,7 @@
 
 namespace weft::text {
 
-/// `numpy.add.at`: like `array[key] += values`, but an element that is picked twice is added to twice.
-void add_at(Machine& machine, Array& array, const Value& key, const Value& values);
+/// `numpy.add.at`: like `array[given] += values`, but an element that is picked twice is added to twice.
+void add_at(Machine& machine, Array& array, const Value& given, const Value& values);
 
 }  // namespace weft::text
