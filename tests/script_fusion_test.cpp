@@ -68,9 +68,11 @@ TEST_CASE("a long loop in a function repeats a few kernels") {
       "def walk(u, n):\n  for k in range(n): u = u * 0.5 + 1\n  return u\n"
       "def halve(u):\n  while max(u) > 1: u = u / 2\n  return u\n"
       "def total(u, n):\n  s = 0\n  for k in range(n): s += u[k]\n  return s\n"
+      "def trail(u, n):\n  out = zeros(n)\n  for k in range(n):\n    u = u + 1\n    out[k] = u[0]\n  return out\n"
       "u = ones(40)");
   for (const test::Script& script :
        std::vector<test::Script>{{"print(walk(u, 20000)[0])", "2.0"},
+                                 {"print(trail(u, 200)[-1])", "201.0"},
                                  {"print(halve(u * 2.0**200)[0])", "1.0"},
                                  {"print(sum([total(u, n) for n in range(40)]))", "780.0"}}) {
     std::string printed;
@@ -86,8 +88,14 @@ TEST_CASE("views and writes mean the same inside a function as outside") {
   for (int trial = 0; trial < 40; ++trial) {
     std::string lines = "a = arange(4).reshape(2, 2); b = a * 3; c = b - a; d = c + 1; s = 5\n";
     std::string body = "def f():\n  " + lines;
+    // Half of them loop, which changes what is stored and when.
+    const std::string indent = trial % 2 == 0 ? "" : " ";
+    if (!indent.empty()) {
+      lines += "for lap in range(3):\n";
+      body += "  for lap in range(3):\n";
+    }
     for (int step = 0; step <= 10; ++step) {
-      const std::string statement = step < 10 ? random_statement(random) : "print(a, b, c, d, s)";
+      const std::string statement = step < 10 ? indent + random_statement(random) : "print(a, b, c, d, s)";
       lines += statement + '\n';
       body += "  " + statement + '\n';
     }

@@ -14,7 +14,7 @@ namespace {
 /// Results of one evaluation. A long list of like results then needs one plan, and no huge kernel.
 constexpr std::size_t max_batch = 16;
 /// A loop is evaluated in stretches of about this many operations, which share their kernels.
-constexpr std::int64_t operations_per_stretch = 256;
+constexpr std::int64_t operations_per_stretch = 128;
 /// Elements in an array that costs less to store than to keep track of.
 constexpr std::int64_t small_size = 4096;
 
@@ -115,7 +115,6 @@ void Arrays::store(const Batch& arrays) {
   settle_views();
 }
 
-// What a loop carries is stored too. Otherwise each lap's test would compute all the laps before it again.
 void Arrays::store_together(std::span<const Value> values) {
   const auto is_pending = [](const Value& value) { return value.is<Array>() && value.as<Array>()->is_pending(); };
   if (std::ranges::none_of(values, is_pending)) return;
@@ -127,7 +126,7 @@ void Arrays::store_together(std::span<const Value> values) {
     while (root->base() != nullptr) root = root->base();
     root->is_wanted_ = true;
   }
-  store(roots([&](Array& each) { return std::exchange(each.is_wanted_, false) || each.size() <= carried_size_; }));
+  store(roots([&](Array& each) { return std::exchange(each.is_wanted_, false) || is_carried(each); }));
   if (carried_size_ >= 0) operations_ = 0;
 }
 
@@ -146,14 +145,14 @@ void Arrays::write(Array& destination, const Expr& value) {
   std::vector<Assignment> writes{{tensor(destination), value}};
   const detail::Array& written = detail::array_of(writes[0].destination);
   TermWalk walk;
-  Batch readers = roots([&](const Array& each) {
-    return walk.any_of(each.formula_, [&](const detail::Term& term) {
+  Batch kept = roots([&](const Array& each) {
+    return is_carried(each) || walk.any_of(each.formula_, [&](const detail::Term& term) {
       return term.kind == ir::NodeKind::input && overlap(term.reading().array(), written);
     });
   });
-  if (readers.size() >= max_batch) store(std::exchange(readers, {}));
-  for (const Array* reader : readers) {
-    writes.push_back({empty(reader->shape(), reader->dtype(), reader->device()), reader->formula_});
+  if (kept.size() >= max_batch) store(std::exchange(kept, {}));
+  for (const Array* each : kept) {
+    writes.push_back({empty(each->shape(), each->dtype(), each->device()), each->formula_});
   }
   if (watcher) {
     std::vector<Expr> formulas;
@@ -161,7 +160,8 @@ void Arrays::write(Array& destination, const Expr& value) {
     watcher(formulas);
   }
   assign(writes);
-  for (std::size_t i = 0; i < readers.size(); ++i) readers[i]->become(writes[1 + i].destination);
+  for (std::size_t i = 0; i < kept.size(); ++i) kept[i]->become(writes[1 + i].destination);
+  if (carried_size_ >= 0) operations_ = 0;
   settle_views();
 }
 
@@ -199,7 +199,7 @@ void Arrays::end_lap() {
   // Laps that carry only scalars gain nothing by fusing, and each count of them would need a kernel of its own.
   if (carried_size_ == 1) store(roots([](const Array& each) { return each.size() == 1; }));
   if (operations_ < operations_per_stretch) return;
-  store(roots([&](const Array& each) { return each.size() <= std::max(carried_size_, small_size); }));
+  store(roots([&](const Array& each) { return is_carried(each) || each.size() <= small_size; }));
   operations_ = 0;
 }
 

@@ -130,6 +130,9 @@ class Arrays {
   using Batch = std::vector<Array*>;
 
   Value add_view(Array& base, Expr formula, std::function<Tensor(const Tensor&)> take);
+  /// Whether a loop may be handing it from lap to lap. Every evaluation stores those too, since a test or a write in
+  /// each lap would otherwise compute all the laps before it again.
+  bool is_carried(const Array& array) const { return array.size() <= carried_size_; }
   void note(Array& array);
   void free_lone_views();
   Batch roots(const auto& is_wanted);

@@ -20,7 +20,7 @@ std::optional<double> read_real(std::string_view text);
 [[noreturn]] void fail_operands(Operator op, const Value& a, const Value& b);
 
 /// For a comparison from `equal` to `greater_equal`.
-constexpr bool compare(Operator op, const auto& a, const auto& b) {
+auto compare(Operator op, const auto& a, const auto& b) {
   switch (op) {
     case Operator::equal: return a == b;
     case Operator::not_equal: return a != b;

@@ -31,12 +31,7 @@ Expr on_formulas(Operator op, const Expr& a, const Expr& b) {
     case Operator::bitwise_xor: return a ^ b;
     case Operator::shift_left: return a << b;
     case Operator::shift_right: return a >> b;
-    case Operator::equal: return a == b;
-    case Operator::not_equal: return a != b;
-    case Operator::less: return a < b;
-    case Operator::less_equal: return a <= b;
-    case Operator::greater: return a > b;
-    default: return a >= b;
+    default: return compare(op, a, b);
   }
 }
 
