@@ -34,7 +34,9 @@ TEST_CASE("a script's arrays are on its device") {
   CHECK(session.run("def f(x):\n  y = x * 2\n  x[0] = 9\n  return y\nx = array([1, 2, 3])\nprint(f(x), x, x[1])") ==
         "[2 4 6] [9 2 3] 2");
   CHECK(session.interpreter.get("x").device() == test::device());
-  CHECK(session.run("print(zeros(1).device == x.device)") == "True");
+  session.run("def filled():\n  y = zeros(2)\n  y[:] = 1\n  return y");
+  CHECK(session.run("print([y.device == x.device for y in (filled(), repeat(1, 2), copy(1j))])") ==
+        "[True, True, True]");
 }
 
 TEST_SUITE_BEGIN("pending arrays" * doctest::skip(!test::on_cpu()));
@@ -47,7 +49,7 @@ TEST_CASE("a statement is evaluated when it runs, and a function as a whole") {
       "def twice(x):\n  for k in range(2): x = x + 1\n  x *= 2\n  x[x > 3] = 0\n  return x");
   CHECK(launches_of(session, "a = x + 1; b = a * 2") == 2);
   CHECK(launches_of(session, "a, b = x + 1, x * 2") == 1);
-  CHECK(launches_of(session, "x + 1") == 1);
+  CHECK(launches_of(session, "x / sqrt(2)") == 1);
   CHECK(launches_of(session, "a = soft(x)") == 1);
   CHECK(launches_of(session, "a = twice(x)") == 1);
   CHECK(launches_of(session, "def product(x):\n  p, q = x[:2] + 1\n  return p * q\nb = product(x)") == 1);

@@ -138,7 +138,8 @@ const Tensor& Arrays::tensor(Array& array) {
 }
 
 void Arrays::write(Array& destination, const Expr& value) {
-  if (destination.is_pending() && destination.base() == nullptr && destination.views_ == 0) {
+  const bool is_unseen = destination.is_pending() && destination.base() == nullptr && destination.views_ == 0;
+  if (is_unseen && value.device() == destination.device()) {
     destination.formula_ = broadcast_to(astype(value, destination.dtype()), destination.shape());
     return note(destination);
   }

@@ -13,7 +13,9 @@ namespace weft::text {
 namespace {
 
 /// An array even if it has no axes, where other results are then scalars.
-Value new_array(const Call& c, Expr formula) { return c.machine.arrays.add(std::move(formula), Array::Kind::array); }
+Value new_array(const Call& c, Expr formula) {
+  return c.machine.arrays.add(placed(c.machine, std::move(formula)), Array::Kind::array);
+}
 
 Result convert_array(Call& c) {
   const Value given = to_array(c.machine, c[0], c.maybe_dtype(1));

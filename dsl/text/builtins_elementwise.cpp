@@ -32,6 +32,20 @@ constexpr Definition op(std::string_view names, std::string_view help) {
   fail("no such op");
 }
 
+/// The functions that scripts most often take of one number, which then needs no kernel.
+std::optional<double> on_host(ir::Op function, double x) {
+  switch (function) {
+    case ir::Op::sqrt: return std::sqrt(x);
+    case ir::Op::exp: return std::exp(x);
+    case ir::Op::log: return std::log(x);
+    case ir::Op::log2: return std::log2(x);
+    case ir::Op::log10: return std::log10(x);
+    case ir::Op::sin: return std::sin(x);
+    case ir::Op::cos: return std::cos(x);
+    default: return {};
+  }
+}
+
 Result rounded(Call& c) {
   const Expr x = c.expr(0);
   const std::int64_t decimals = c.integer(1);
@@ -162,6 +176,9 @@ constexpr auto definitions = std::to_array<Definition>({
 }  // namespace
 
 Result apply_op(Call& c) {
+  if (c[0].is_number() && !c[0].is<Complex>()) {
+    if (const std::optional<double> result = on_host(*c.builtin.op, c.real(0))) return *result;
+  }
   if (ir::info(*c.builtin.op).arity == 1) return detail::apply(*c.builtin.op, c.expr(0));
   return detail::apply(*c.builtin.op, c.expr(0), c.expr(1));
 }

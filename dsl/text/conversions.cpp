@@ -6,9 +6,10 @@
 #include <weft/functions.hpp>
 #include <weft/views.hpp>
 
-#include "dsl/term.hpp"
+#include "dsl/complex.hpp"
 #include "dsl/text/machine.hpp"
 #include "dsl/text/registry.hpp"
+#include "dsl/views.hpp"
 
 namespace weft::text {
 namespace {
@@ -222,11 +223,19 @@ Value from_scalar(Scalar number) {
   }
 }
 
-// A truth value is never weak, and as a NumPy scalar it keeps the meaning of `~`.
+Expr placed(Machine& machine, Expr formula) {
+  if (detail::term_of(formula).device || machine.arrays.tracer) return formula;
+  return detail::on_parts(formula, [&](const Expr& part) -> Expr {
+    detail::Draft whole = detail::view(detail::term_of(part), detail::whole_view_of(part.shape()));
+    whole->device = machine.device;
+    return whole;
+  });
+}
+
+// A truth value loses nothing by being a NumPy scalar, and so keeps the meaning of `~`.
 Value from_formula(Machine& machine, Expr formula) {
-  if (!detail::term_of(formula).weak || machine.arrays.tracer) return machine.arrays.add(std::move(formula));
-  if (formula.dtype() == bool_) return machine.arrays.add(formula & full({}, true, bool_, machine.device));
-  return from_scalar(only_element(formula));
+  const bool is_number = detail::term_of(formula).weak && formula.dtype() != bool_ && !machine.arrays.tracer;
+  return is_number ? from_scalar(only_element(formula)) : machine.arrays.add(placed(machine, std::move(formula)));
 }
 
 Value to_nested_lists(Machine& machine, const Tensor& x) {

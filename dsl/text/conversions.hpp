@@ -33,6 +33,8 @@ Expr to_formula(Machine& machine, const Value& value);
 Value to_array(Machine& machine, const Value& value, std::optional<DType> dtype = {});
 
 Value from_scalar(Scalar number);
+/// `formula`, on the default device if it is made of numbers alone and so has none.
+Expr placed(Machine& machine, Expr formula);
 /// A pending array. Maths on Python's numbers alone gives one of those, which is weak as they are.
 Value from_formula(Machine& machine, Expr formula);
 /// NumPy's `tolist`.
