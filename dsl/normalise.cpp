@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "dsl/primitives.hpp"
+#include "jit/heuristics.hpp"
 
 namespace weft {
 namespace {
@@ -9,9 +10,6 @@ namespace {
 using namespace detail;
 using namespace detail::literals;
 using ir::Reducer;
-
-/// A row of this many elements is still in the cache for a second sweep.
-constexpr std::int64_t max_swept_twice = 1 << 16;
 
 /// Runs `body` on `x` as a real of at least 32 bits, and gives the result in the dtype of `exp(x)`.
 Expr on_reals(Operation operation, const Expr& x, const Axes& axes, auto&& body) {
@@ -56,8 +54,8 @@ Expr to_unit_rms(const Expr& x, std::uint64_t axes, double epsilon) {
 Expr logsumexp(const Expr& x, const Axes& axes, KeepDims keep) {
   return on_reals("logsumexp", x, axes, [&](const Expr& real, std::uint64_t mask) {
     const Shape shape = reduced(x.shape(), mask, keep);
-    const bool is_short_row =
-        x.ndim() > 0 && has_axis(mask, x.ndim() - 1) && count_along(x.shape(), mask) <= max_swept_twice;
+    const bool is_short_row = x.ndim() > 0 && has_axis(mask, x.ndim() - 1) &&
+                              count_along(x.shape(), mask) <= compiler::heuristics::max_row_swept_twice;
     if (!is_short_row) return running_logsumexp(real, mask).reshape(shape);
     const Expr peak = reduce(Reducer::max, real, mask, keepdims);
     const Expr shift = where(isfinite(peak), peak, 0_c);

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "dsl/matmul.hpp"
+#include "jit/heuristics.hpp"
 
 namespace weft {
 namespace {
@@ -24,12 +25,33 @@ Expr mean_over(const Expr& x, std::uint64_t axes, KeepDims keep) {
   return reduce(Reducer::sum, x, axes, keep) / count_along(x.shape(), axes);
 }
 
+/// Whether a second sweep over some axes would find that its elements have left the cache.
+bool leaves_cache(const Shape& shape, std::uint64_t mask) {
+  const std::int64_t count = count_along(shape, mask);
+  if (ir::size_of(shape) <= compiler::heuristics::max_elements_swept_twice) return false;
+  return count > (has_axis(mask, shape.size() - 1) ? compiler::heuristics::max_row_swept_twice
+                                                   : compiler::heuristics::max_column_swept_twice);
+}
+
+/// One pass over f32, about its first element. The sums may cancel by a factor of their count, which f64 can spare.
+Expr squared_deviations_in_one_pass(const Expr& x, std::uint64_t mask, KeepDims keep) {
+  Expr first = x;
+  for (int axis = 0; axis < x.ndim(); ++axis) {
+    if (has_axis(mask, axis)) first = stretch(first, axis, 0, 1);
+  }
+  const Expr shifted = astype(x, f64) - first;
+  const Expr drift = square(reduce(Reducer::sum, shifted, mask, keep)) / count_along(x.shape(), mask);
+  return relu(reduce(Reducer::sum, square(shifted), mask, keep) - drift);
+}
+
 Expr variance(Operation operation, const Expr& x, const Axes& axes, KeepDims keep, Correction correction) {
   const std::uint64_t mask = mask_of(operation, axes, x.shape());
   const Expr terms = averageable(x);
   const double freedom = static_cast<double>(count_along(x.shape(), mask)) - correction.value;
-  return reduce(Reducer::sum, squared_magnitude(terms - mean_over(terms, mask, keepdims)), mask, keep) /
-         (freedom > 0 ? freedom : not_a_number);
+  const double divisor = freedom > 0 ? freedom : not_a_number;
+  const bool is_one_pass = terms.dtype() == f32 && leaves_cache(x.shape(), mask);
+  if (is_one_pass) return astype(squared_deviations_in_one_pass(terms, mask, keep) / divisor, f32);
+  return reduce(Reducer::sum, squared_magnitude(terms - mean_over(terms, mask, keepdims)), mask, keep) / divisor;
 }
 
 std::uint64_t nonempty_mask(Operation operation, const Expr& x, const Axes& axes) {

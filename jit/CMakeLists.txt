@@ -39,6 +39,8 @@ weft_layer(weft_jit USES weft_ir SOURCES
   schedule.cpp
   schedule_cpu.cpp
   schedule_gpu.cpp
+  schedule_staging.cpp
+  staging.cpp
   stats.cpp
   traffic.cpp
 )

@@ -1,6 +1,7 @@
 // The current step of each open loop, and the addresses and masks that follow from them.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "jit/arguments.hpp"
@@ -30,6 +31,8 @@ class Cursor {
   void pop() { steps_.pop_back(); }
   const LoopStep& innermost() const { return steps_.back(); }
 
+  /// The first lane's position along an open axis.
+  ir::Value along(Axis axis) const { return std::ranges::find(steps_, axis, &LoopStep::axis)->position; }
   /// Of a value that depends on these axes.
   int lanes(AxisSet axes) const;
   ir::Value mask(AxisSet axes) const;

@@ -71,6 +71,7 @@ std::string describe(const KernelStep& step, const Loop& loop) {
   append(how, threads > 1, fmt::format("{} threads", threads));
   append(how, axis.lanes > 1,
          fmt::format("{}{} lanes", loop.unroll > 1 ? fmt::format("{} x ", loop.unroll) : "", axis.lanes));
+  append(how, std::ranges::count(step.schedule.staged, loop.axis, &Staged::rows) != 0, "transposed in blocks");
   append(how, axis.unrolled > axis.lanes * threads, "unrolled");
 
   std::string what;

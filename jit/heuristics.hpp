@@ -66,6 +66,10 @@ inline constexpr std::int64_t many_gathers = 4;
 /// Terms that one accumulator takes before it is emptied into the total, as in the leaves of NumPy's pairwise sum.
 inline constexpr std::int64_t block_terms = 16;
 inline constexpr std::int64_t max_plain_blocks = 8;
+/// What is still in the cache for a second sweep: a whole input, one of its rows, or a strip of its columns.
+inline constexpr std::int64_t max_elements_swept_twice = 1 << 22;
+inline constexpr std::int64_t max_row_swept_twice = 1 << 16;
+inline constexpr std::int64_t max_column_swept_twice = 256;
 
 // Parallelism. These depend on the kind of device and never on its thread count, so neither do the bits of a result.
 
@@ -107,6 +111,12 @@ inline constexpr std::int64_t tile_granule = 64;
 /// The rows that a tile reads by columns. A + B.T of 4096² takes 13 ms with 16, 20 with 32 and 28 with 64.
 inline constexpr std::int64_t transposed_rows = 16;
 inline constexpr std::int64_t transposed_tile_points = 4096;
+/// Where it can, a tile transposes them first, in blocks of this side. That sum then takes 6.6 ms in tiles of 64 × 512,
+/// and 9.8 in 32 × 512; a transpose of 4089 × 4101 takes 8.7, and 13 in 64 × 256.
+inline constexpr int max_block_side = 16;
+inline constexpr int max_staged_row = 512;
+inline constexpr int staged_bytes = 128 << 10;
+inline constexpr double min_staged_tiles = 16;
 /// One kept array. Keeping speeds softmax by 1.4 on rows of 4 KiB and 1.2 on 32 KiB, and not reliably past that.
 inline constexpr std::int64_t max_kept_bytes = 32 << 10;
 inline constexpr int max_kept_arrays = 4;

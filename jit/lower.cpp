@@ -7,6 +7,7 @@
 #include "jit/cursor.hpp"
 #include "jit/heuristics.hpp"
 #include "jit/reductions.hpp"
+#include "jit/staging.hpp"
 
 namespace weft::compiler {
 namespace {
@@ -16,11 +17,6 @@ using ir::Value;
 using Kind = KernelValue::Kind;
 
 constexpr int cache_line = 64;
-
-struct Range {
-  Value begin;
-  Value end;
-};
 
 /// A value that an earlier loop has left in a local array.
 struct Kept {
@@ -39,9 +35,11 @@ class Lowerer {
         arguments_(kernel, schedule, builder_),
         cursor_(kernel, schedule, builder_, arguments_),
         reductions_(kernel, schedule, builder_, cursor_, expander_),
+        staging_(kernel, builder_, arguments_, cursor_),
         values_(kernel.values.size()) {}
 
   Lowered run() && {
+    for (const Staged& staged : schedule_.staged) stage(staged);
     body(schedule_.root);
     ir::Program program = std::move(builder_).finish();
     program.grid_rank = static_cast<int>(schedule_.tiled.size());
@@ -52,6 +50,14 @@ class Lowerer {
   }
 
  private:
+  void stage(const Staged& staged) {
+    const AxisSet others =
+        kernel_.loads[staged.load].at.axes() - AxisSet::of(staged.rows) - AxisSet::of(staged.columns);
+    for (const Axis axis : others) cursor_.push({axis, range_of(axis).begin});
+    staging_.fill(staged, range_of(staged.rows), range_of(staged.columns));
+    for (int each = 0; each < others.size(); ++each) cursor_.pop();
+  }
+
   // The work of one step.
 
   void body(const Loop& loop) {
@@ -115,7 +121,10 @@ class Lowerer {
 
   Value compute(const KernelValue& value) {
     switch (value.kind) {
-      case Kind::load: return expander_.widen(cursor_.load(value, operands_of(value)), value.dtype);
+      case Kind::load: {
+        const Value staged = value.arity == 0 ? staging_.read(value.immediate) : Value();
+        return expander_.widen(staged ? staged : cursor_.load(value, operands_of(value)), value.dtype);
+      }
       case Kind::checked: return cursor_.check_index(value, operands_of(value));
       case Kind::position: return cursor_.position(value.immediate, value.dtype);
       case Kind::scalar:
@@ -304,6 +313,7 @@ class Lowerer {
   Arguments arguments_;
   Cursor cursor_;
   Reductions reductions_;
+  Staging staging_;
 
   /// By kernel value, those that are in scope.
   std::vector<Value> values_;

@@ -158,6 +158,13 @@ AxisSet enclosed_axes(const Loop& root) {
   return all;
 }
 
+int widest_step(const Schedule& schedule, Axis axis) {
+  int unroll = 1;
+  for_each_loop(schedule.root,
+                [&](const Loop& loop) { unroll = std::max(unroll, loop.axis == axis ? loop.unroll : 1); });
+  return schedule.axes[axis].lanes * unroll;
+}
+
 bool is_reduced(const Kernel& kernel, const Loop& loop) {
   bool reduced = false;
   for_each_loop(loop, [&](const Loop& inner) {

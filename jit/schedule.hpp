@@ -32,6 +32,21 @@ struct AxisSchedule {
   bool aligned = false;
 };
 
+/// A load that each tile first transposes into a local array. It is contiguous along `rows`, and `columns` has the
+/// lanes.
+struct Staged {
+  std::size_t load;
+  Axis rows;
+  Axis columns;
+  /// Of a block.
+  int side;
+  /// Of a block, or of a step along `columns`.
+  int widest_step;
+  /// Of the array.
+  int height = 0;
+  int pitch = 0;
+};
+
 struct Schedule {
   Loop root;
   std::vector<AxisSchedule> axes;
@@ -41,6 +56,7 @@ struct Schedule {
   Axis split = no_axis;
   /// The loops around the work of one tile: those over `tiled`, and over any other axes of a split reduction.
   AxisSet outer;
+  std::vector<Staged> staged;
   backends::Grid grid;
   ir::BlockShape block;
   DType index_type = i64;

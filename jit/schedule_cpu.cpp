@@ -178,14 +178,6 @@ class CpuScheduler {
            });
   }
 
-  /// A tile holds whole steps, which a shifted tail relies on.
-  std::int64_t widest_step(Axis axis) const {
-    int unroll = 1;
-    for_each_loop(schedule_.root,
-                  [&](const Loop& loop) { unroll = std::max(unroll, loop.axis == axis ? loop.unroll : 1); });
-    return schedule_.axes[axis].lanes * unroll;
-  }
-
   /// Tiles take whole inner axes first, until they hold their share of the work.
   void choose_tiles() {
     schedule_.grid.parallel = schedule_.cost >= limits::min_threaded_cost;
@@ -198,8 +190,9 @@ class CpuScheduler {
 
     for (const Axis axis : std::views::reverse(schedule_.tiled)) {
       const std::int64_t extent = kernel_.extents[axis];
-      const std::int64_t granule =
-          schedule_.axes[axis].lanes > 1 ? std::max(limits::tile_granule, widest_step(axis)) : 1;
+      const std::int64_t granule = schedule_.axes[axis].lanes > 1
+                                       ? std::max(limits::tile_granule, std::int64_t{widest_step(schedule_, axis)})
+                                       : 1;
       std::int64_t& tile = schedule_.axes[axis].tile;
       if (axis == schedule_.split) {
         tile = ir::round_up(ir::divide_up(extent, kernel_.chunks), granule);
@@ -209,7 +202,7 @@ class CpuScheduler {
       tile = ir::round_up(static_cast<std::int64_t>(std::clamp(std::ceil(points), 1.0, static_cast<double>(extent))),
                           granule);
       if (is_transposed(axis)) {
-        tile = std::max(limits::transposed_rows, widest_step(axis));
+        tile = std::max(limits::transposed_rows, std::int64_t{widest_step(schedule_, axis)});
         points = std::max<double>(points, limits::transposed_tile_points);
       }
       points /= static_cast<double>(std::min(tile, extent));
@@ -226,6 +219,7 @@ class CpuScheduler {
 
 void schedule_for_cpu(const Kernel& kernel, const backends::Target& target, Schedule& schedule) {
   CpuScheduler(kernel, target, schedule).run();
+  choose_staging(kernel, target, schedule);
 }
 
 }  // namespace weft::compiler

@@ -10,6 +10,12 @@ namespace weft::compiler {
 void schedule_for_cpu(const Kernel& kernel, const backends::Target& target, Schedule& schedule);
 void schedule_for_gpu(const Kernel& kernel, const backends::Target& target, Schedule& schedule);
 
+/// The last part of `schedule_for_cpu`. It may change the tiles.
+void choose_staging(const Kernel& kernel, const backends::Target& target, Schedule& schedule);
+
+/// In points. A tile holds whole steps, which a shifted tail relies on.
+int widest_step(const Schedule& schedule, Axis axis);
+
 CostModel cost_model(const Kernel& kernel, const Schedule& schedule, int register_bytes);
 
 /// The longest `axis` along which a value can be kept on the stack.

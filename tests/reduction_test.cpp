@@ -162,5 +162,18 @@ TEST_CASE("reductions give the same bits for any number of threads, and from run
   }
 }
 
+TEST_CASE("the variance of a large input takes one pass, and loses nothing by it" * doctest::skip(emulated())) {
+  // Far from 0, constant, with an outlier first, and with an infinity.
+  const Tensor x = noise(f32, {1'100'003, 4}) * tensor(f32, {1, 0, 1, 1}) + tensor(f32, {1e6, 0.1, 0, 0});
+  x(0, 2).assign(1e7);
+  x(77, 3).assign(inf);
+  CHECK(explain(var(x, 0)).starts_with("2 kernels"));
+  const std::vector<Number> found = values(var(x, 0));
+  const std::vector<Number> exact = values(var(x.astype(f64), 0));
+  for (const int column : {0, 2}) CHECK(std::abs(found[column] / exact[column] - 1) < 0x1p-23);
+  CHECK(found[1] == 0);
+  CHECK(std::isnan(found[3]));
+}
+
 }  // namespace
 }  // namespace test

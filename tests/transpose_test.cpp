@@ -1,0 +1,40 @@
+// Transposes, which a CPU's tiles do in blocks of vectors.
+#include "oracle/products.hpp"
+
+namespace test {
+namespace {
+
+using namespace weft;
+
+TEST_CASE("a transposed operand is read in blocks" * doctest::skip(!on_cpu())) {
+  const Tensor x = zeros({100, 100}, f32);
+  CHECK(explain(x + x.T()).find("transposed in blocks") != std::string::npos);
+  CHECK(explain(x + x).find("transposed in blocks") == std::string::npos);
+}
+
+TEST_CASE("random transposes, around the sizes of blocks and tiles" * doctest::skip(emulated())) {
+  for_each_isa([] {
+    for (std::uint64_t seed = 0; seed < 12; ++seed) {
+      Random random(100 * static_cast<std::uint64_t>(isa()) + seed);
+      const DType dtype = random.one_of({f32, f32, f64, f16, i8, i64});
+      const auto extent = [&] { return random.one_of({16, 32, 64, 128, 512}) + random.between(-1, 17); };
+      const Shape shape{random.between(1, 2), extent(), extent()};
+      INFO(to_string(dtype), to_string(shape));
+      const Tensor a = whole_numbers(dtype, shape);
+      const Tensor b = whole_numbers(dtype, {shape[0], shape[2], shape[1]}, 1);
+      const Known expected = contraction({known(a), known(b), known(b(0))}, {"bij", "bji", "ji"}, "bij");
+      CHECK(difference(a * matrix_transpose(b) * b(0).T(), expected) == "");
+    }
+  });
+}
+
+TEST_CASE("a large transpose, whose rows are not aligned" * doctest::skip(emulated())) {
+  const std::int64_t rows = 2051;
+  const std::int64_t columns = 2565;
+  const Tensor x = arange(rows * columns, i32, device()).reshape({rows, columns});
+  const Tensor y = x.T().copy();
+  CHECK(all(y == arange(columns)(all, newaxis) + arange(rows) * columns).item<bool>());
+}
+
+}  // namespace
+}  // namespace test
