@@ -9,6 +9,8 @@
 namespace weft::detail {
 namespace {
 
+constexpr std::int64_t min_rows_in_batch = 16;
+
 LabelSet set_of(const Labels& labels) {
   LabelSet set;
   for (const Label label : labels) set.set(label);
@@ -40,18 +42,26 @@ Expr arranged(const Labelled& x, const Labels& labels) {
   return viewed(x.value, view);
 }
 
+/// `x` with one axis, at the end, in place of two with the same label.
+Labelled diagonal_of(Labelled x, std::size_t first, std::size_t second) {
+  x.value = diagonal(moveaxis(moveaxis(x.value, static_cast<int>(second), -1), static_cast<int>(first), -2));
+  x.labels.push_back(x.labels[first]);
+  for (const std::size_t axis : {second, first}) x.labels.erase(x.labels.begin() + static_cast<std::ptrdiff_t>(axis));
+  return x;
+}
+
 /// Takes the diagonal wherever a label repeats, and drops the axes of extent 1.
 Labelled simplified(Labelled x) {
   LabelSet long_axes;
   for (std::size_t axis = 0; axis < x.labels.size();) {
-    const Label label = x.labels[axis];
-    const std::size_t earlier = position_of(label, x.labels);
-    long_axes[label] = x.value.shape()[axis] != 1;
-    if (earlier == axis++) continue;
-    x.value = diagonal(moveaxis(moveaxis(x.value, static_cast<int>(axis - 1), -1), static_cast<int>(earlier), -2));
-    x.labels.erase(x.labels.begin() + static_cast<std::ptrdiff_t>(axis - 1));
-    std::ranges::rotate(std::span(x.labels).subspan(earlier), std::span(x.labels).subspan(earlier).begin() + 1);
-    axis = 0;
+    const std::size_t first = position_of(x.labels[axis], x.labels);
+    if (first == axis) {
+      long_axes[x.labels[axis]] = x.value.shape()[axis] != 1;
+      ++axis;
+    } else {
+      x = diagonal_of(std::move(x), first, axis);
+      axis = first;
+    }
   }
   const Labels kept = among(x.labels, long_axes);
   return {arranged(x, kept), kept};
@@ -67,6 +77,7 @@ class Contractor {
   Expr run(std::vector<Labelled> operands) {
     DType dtype = operands.front().value.dtype();
     for (const Labelled& operand : operands) dtype = result_type(dtype, operand.value.dtype());
+    check_compute(operation_, dtype, compute_);
     std::vector<LabelSet> sets;
     for (Labelled& operand : operands) {
       operand = simplified({astype(operand.value, dtype), operand.labels});
@@ -80,7 +91,7 @@ class Contractor {
     }
     for (const auto [first, second] : choose_order(sets, output, extents_)) {
       sets[first] = surviving(sets, {first, second}, output);
-      operands[first] = multiplied(operands[first], operands[second], sets[first], dtype);
+      operands[first] = multiplied(operands[first], operands[second], sets[first]);
       sets.erase(sets.begin() + static_cast<std::ptrdiff_t>(second));
       operands.erase(operands.begin() + static_cast<std::ptrdiff_t>(second));
     }
@@ -103,7 +114,9 @@ class Contractor {
 
   /// As a batch of matrices. The batch keeps its own axes, since strides often could not merge them.
   Expr matrices(const Labelled& x, const Labels& batch, const Labels& rows, const Labels& columns) const {
-    Shape shape = shape_of(batch);
+    Shape shape;
+    for (const Label label : batch)
+      shape.push_back(position_of(label, x.labels) < x.labels.size() ? extents_[label] : 1);
     shape.push_back(ir::size_of(shape_of(rows)));
     shape.push_back(ir::size_of(shape_of(columns)));
     return arranged(x, batch + rows + columns).reshape(shape);
@@ -114,9 +127,9 @@ class Contractor {
     return among(output_, set_of(labels)) + among(labels, ~set_of(output_));
   }
 
-  Labelled multiplied(const Labelled& a, const Labelled& b, const LabelSet& kept, DType dtype) const {
+  Labelled multiplied(const Labelled& a, const Labelled& b, const LabelSet& kept) const {
     const LabelSet shared = set_of(a.labels) & set_of(b.labels);
-    const Labels rows = among(a.labels, ~shared);
+    Labels rows = among(a.labels, ~shared);
     const Labels columns = among(b.labels, ~shared);
     if ((shared & ~kept).none()) {
       const Labels all = in_output_order(a.labels + columns);
@@ -124,12 +137,17 @@ class Contractor {
     }
     // The product then needs no transpose to be the output.
     if (!rows.empty() && !columns.empty() && position_of(columns.front(), output_) < position_of(rows.front(), output_))
-      return multiplied(b, a, kept, dtype);
+      return multiplied(b, a, kept);
 
-    const Labels batch = in_output_order(among(a.labels, shared & kept));
+    Labels batch = in_output_order(among(a.labels, shared & kept));
+    // The planner stacks such a batch into rows where it can, and with no reshape after it the product can fold.
+    if (rows.size() > 1 && extents_[rows.back()] >= min_rows_in_batch && batch.size() + rows.size() + 2 < max_rank) {
+      batch.insert(batch.end(), rows.begin(), rows.end() - 1);
+      rows = {rows.back()};
+    }
     const Labels inner = among((a.value.size() >= b.value.size() ? a : b).labels, shared & ~kept);
-    const Expr product = wide_product(operation_, astype(matrices(a, batch, rows, inner), dtype),
-                                      astype(matrices(b, batch, inner, columns), dtype), compute_);
+    const Expr product =
+        wide_product(operation_, matrices(a, batch, rows, inner), matrices(b, batch, inner, columns), compute_);
     const Labels labels = batch + rows + columns;
     return {product.reshape(shape_of(labels)), labels};
   }

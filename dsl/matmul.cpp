@@ -18,6 +18,29 @@ Shape batch_of(const Shape& shape) {
   return batch;
 }
 
+bool repeats_along(const Term& x, std::size_t axis) {
+  if (ir::is_complex(x.dtype)) return repeats_along(*x.operands()[0], axis) && repeats_along(*x.operands()[1], axis);
+  if (x.kind == ir::NodeKind::view) return x.view().steps[axis] == 0;
+  return x.kind == ir::NodeKind::input && x.reading().array().strides[axis] == 0;
+}
+
+/// A batch that was broadcast, as it was before. If it must be copied, that is then all there is to copy.
+Expr without_repeats(const Expr& x) {
+  Expr fewer = x;
+  for (int axis = 0; axis + 2 < x.ndim(); ++axis) {
+    if (x.shape(axis) > 1 && repeats_along(term_of(x), axis)) fewer = stretch(fewer, axis, 0, 1);
+  }
+  return fewer;
+}
+
+/// The product of the innermost extents of the batch of `x` along which `other` repeats.
+std::int64_t sharing_one_matrix(const Expr& x, const Expr& other) {
+  std::int64_t count = 1;
+  for (int axis = -3; axis >= -x.ndim() && (axis < -other.ndim() || other.shape(axis) == 1); --axis)
+    count *= x.shape(axis);
+  return count;
+}
+
 Expr by_reduction(const Expr& a, const Expr& b) {
   const Expr rows = b.ndim() == 1 ? a : a(ellipsis, newaxis);
   const Expr columns = a.ndim() == 1 || b.ndim() <= 2 ? b : b(ellipsis, newaxis, all, all);
@@ -39,12 +62,12 @@ Expr by_library(Operation operation, const Expr& a, const Expr& b, Shape shape, 
   return ir::is_complex(dtype) ? from_interleaved(product) : product;
 }
 
+}  // namespace
+
 void check_compute(Operation operation, DType dtype, Compute compute) {
   if (compute == Compute::full || (ir::is_inexact(dtype) && ir::part_of(dtype) != f64)) return;
   fail("{}: a compute type is for f16, bf16, f32 and c64, not {}", operation, dtype);
 }
-
-}  // namespace
 
 Shape product_shape(Operation operation, const Shape& a, const Shape& b) {
   if (a.empty() || b.empty()) fail("{}: shapes {} and {} must both have an axis; use * for a number", operation, a, b);
@@ -55,6 +78,8 @@ Shape product_shape(Operation operation, const Shape& a, const Shape& b) {
   if (!shape) fail("{}: the batches of shapes {} and {} do not broadcast", operation, a, b);
   if (a.size() > 1) shape->push_back(a[a.size() - 2]);
   if (b.size() > 1) shape->push_back(b.back());
+  if (shape->size() == max_rank)
+    fail("{}: shapes {} and {} have too many axes; {} is the most", operation, a, b, max_rank - 1);
   check_shape(operation, *shape);
   return *shape;
 }
@@ -65,22 +90,22 @@ Expr wide_product(Operation operation, const Expr& a, const Expr& b, Compute com
   join_devices(operation, device, term_of(b).device);
   const DType dtype = result_type(a.dtype(), b.dtype());
   check_compute(operation, dtype, compute);
-  const auto [left, right] = std::pair(astype(a, dtype), astype(b, dtype));
-  if (!ir::is_inexact(dtype) || a.ndim() == 1 || b.ndim() == 1 || a.size() == 0 || b.size() == 0)
-    return by_reduction(left, right);
+  const auto in_a_kernel = [&] { return by_reduction(astype(a, dtype), astype(b, dtype)); };
+  if (!ir::is_inexact(dtype) || a.ndim() == 1 || b.ndim() == 1 || a.size() == 0 || b.size() == 0) return in_a_kernel();
 
-  // One matrix times a batch of columns is best seen as the rows of one matrix times its transpose.
+  const auto [left, right] = std::pair(without_repeats(a), without_repeats(b));
   const auto [m, n, k] = std::tuple(a.shape(-2), b.shape(-1), a.shape(-1));
-  const bool a_repeats = a.size() == m * k;
-  const bool b_repeats = b.size() == k * n;
-  if (n == 1 && a_repeats && !b_repeats)
-    return wide_product(operation, matrix_transpose(right), matrix_transpose(left), compute).reshape(shape);
+  // One matrix times a batch of columns is best seen as the rows of one matrix times its transpose.
+  if (n == 1 && sharing_one_matrix(right, left) > 1)
+    return wide_product(operation, matrix_transpose(b), matrix_transpose(a), compute).reshape(shape);
 
-  const std::int64_t rows = b_repeats ? a.size() / k : m;
-  const bool fits = std::in_range<std::int32_t>(std::max(m, std::max(n, k))) &&
-                    std::ranges::all_of(shape, [](std::int64_t extent) { return std::in_range<std::int32_t>(extent); });
-  const bool library = compiler::heuristics::suits_library(device.value_or(cpu()).kind, rows, n, k);
-  return fits && library ? by_library(operation, left, right, shape, compute) : by_reduction(left, right);
+  const auto is_short = [](std::int64_t extent) { return std::in_range<std::int32_t>(extent); };
+  const std::int64_t rows = m * sharing_one_matrix(left, right);
+  if (!is_short(k) || !std::ranges::all_of(shape, is_short) ||
+      !compiler::heuristics::suits_library(device.value_or(cpu()).kind, rows, n, k)) {
+    return in_a_kernel();
+  }
+  return by_library(operation, astype(left, dtype), astype(right, dtype), shape, compute);
 }
 
 Expr scale_and_add(const Expr& alpha, const Expr& product, DType dtype, const Expr& beta, const Expr& c) {

@@ -5,6 +5,8 @@
 
 namespace weft::detail {
 
+void check_compute(Operation operation, DType dtype, Compute compute);
+
 /// The shape of `matmul`'s result. Throws if there is none.
 Shape product_shape(Operation operation, const Shape& a, const Shape& b);
 

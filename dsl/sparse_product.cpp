@@ -7,10 +7,16 @@ namespace {
 
 using namespace detail;
 
+constexpr std::int64_t min_columns = 16;
+
 Expr on_the_left(Operation operation, const Csr& a, const Expr& b) {
   product_shape(operation, a.shape(), b.shape());
   check_operands(operation, std::array{&term_of(full({}, 0, {}, a.device())), &term_of(b)});
-  return SparseAccess::multiply(a, b, b.ndim() == 1 ? -1 : -2);
+  if (b.ndim() <= 2 || b.shape(-1) >= min_columns) return SparseAccess::multiply(a, b, b.ndim() == 1 ? -1 : -2);
+  // A batch of narrow matrices goes side by side, so that the pattern is read once.
+  const Expr rows = moveaxis(b, -2, 0);
+  const Expr wide = rows.reshape({rows.shape(0), count_along(rows.shape(), ~std::uint64_t{1})});
+  return moveaxis(SparseAccess::multiply(a, wide, -2).reshape(with_extent(rows.shape(), 0, a.shape(0))), 0, -2);
 }
 
 Expr on_the_right(Operation operation, const Expr& a, const Csr& b) {
@@ -24,8 +30,7 @@ Expr on_the_right(Operation operation, const Expr& a, const Csr& b) {
 Expr SparseAccess::multiply(const Csr& matrix, const Expr& x, int from_end) {
   const std::size_t axis = x.ndim() + from_end;
   const DType dtype = result_type(matrix.dtype(), x.dtype());
-  // Booleans are counted.
-  const DType wide = dtype == bool_ ? i64 : ir::register_type(dtype);
+  const DType wide = ir::register_type(dtype);
   const Shape shape = with_extent(x.shape(), axis, matrix.shape(0));
   if (matrix.nnz() == 0 || x.size() == 0) return full(shape, false, wide, matrix.device());
 
@@ -44,13 +49,13 @@ Expr SparseAccess::multiply(const Csr& matrix, const Expr& x, int from_end) {
   };
   const Pattern& pattern = matrix.pattern();
   const Expr gathered = gather(x, along_axis(read(matrix, pattern.indices)), axis);
-  const Expr terms = astype(along_axis(matrix.values()), wide) * astype(gathered, wide);
+  const Expr terms = astype(along_axis(matrix.values()), dtype == bool_ ? i64 : wide) * astype(gathered, wide);
   Expr result = sum(terms, pattern.short_rows);
-  if (!pattern.long_rows) return result;
+  if (!pattern.long_rows) return astype(result, wide);
 
   Expr partial = terms;
   for (const Segments& stage : pattern.long_rows->stages) partial = in_memory(sum(partial, stage));
-  return result + gather(partial, along_axis(read(matrix, pattern.long_rows->places)), axis);
+  return astype(result + gather(partial, along_axis(read(matrix, pattern.long_rows->places)), axis), wide);
 }
 
 Expr matmul(const Csr& a, const Expr& b) {

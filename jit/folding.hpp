@@ -17,13 +17,21 @@ struct Scale {
   bool may_be_zero = false;
 };
 
+/// A term that is in memory. The call reads it there, even if it is later copied for something else.
+struct Addend {
+  NodeId node;
+  Access access;
+  /// The stored node that holds it, unless an input does.
+  std::optional<NodeId> writer;
+};
+
 /// `root` is relu(α `product` + β `c` + `bias`), or as much of that as is there.
 struct Fold {
   NodeId root;
   NodeId product;
   Scale alpha{}, beta{};
-  std::optional<NodeId> c{};
-  std::optional<NodeId> bias{};
+  std::optional<Addend> c{};
+  std::optional<Addend> bias{};
   bool relu = false;
 };
 

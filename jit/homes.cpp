@@ -46,16 +46,16 @@ bool takes_product(const CutGraph& cut, const Fold& fold, const ir::Output& outp
   const bool is_read_back = !cut.users[fold.root].empty() || cut.results_that_are(fold.root) > 1;
   if (!layout || (is_read_back && !ir::is_row_major(to.shape, to.strides))) return false;
 
-  const std::optional<Access> c = fold.c ? overwritten(cut, *fold.c) : std::nullopt;
+  const Access* c = fold.c && cut.is_overwritten(fold.c->access.buffer) ? &fold.c->access : nullptr;
   const auto is_replaced = [&](const ir::Alias& alias) {
     return alias.input == c->buffer && alias.same_address && c->at == written.at &&
-           cut.graph[*fold.c].shape == to.shape;
+           cut.graph[fold.c->node].shape == to.shape;
   };
   if (layout->transposed && (fold.bias || (fold.c && !c))) return false;
   if (!cut.goes_last(to)) return !layout->transposed || !fold.c;
   return cut.graph.outputs.size() == 1 && !cut.may_fault && (!c || std::ranges::any_of(to.aliases, is_replaced)) &&
          !overwritten(cut, product.operand_ids[0]) && !overwritten(cut, product.operand_ids[1]) &&
-         !(fold.bias && overwritten(cut, *fold.bias));
+         !(fold.bias && cut.is_overwritten(fold.bias->access.buffer));
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ std::optional<backends::MatrixLayout> as_matrices(const Access& access, const Sh
                                                   const backends::Target& target) {
   const bool on_gpu = target.kind != Device::Kind::cpu;
   backends::MatrixLayout layout{.aligned = is_aligned(access, target)};
-  const std::size_t rank = shape.size() - (is_complex ? 1 : 0);
+  const std::size_t rank = column_axis(shape, is_complex) + 1;
   const int parts = is_complex ? 2 : 1;
   // A GPU loads both parts at once, and the address of the first need not allow that.
   if (is_complex && (access.at.steps[rank] != 1 || (on_gpu && !layout.aligned))) return {};

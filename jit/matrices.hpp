@@ -8,6 +8,8 @@
 
 namespace weft::compiler {
 
+inline std::size_t column_axis(const Shape& shape, bool is_complex) { return shape.size() - (is_complex ? 2 : 1); }
+
 /// `access` has the axes of `identity_index(shape)`: a batch, rows, columns and, if it is complex, the two parts.
 std::optional<backends::MatrixLayout> as_matrices(const Access& access, const Shape& shape, bool is_complex,
                                                   const backends::Target& target);

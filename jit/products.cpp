@@ -30,28 +30,30 @@ void transpose(Gemm& gemm, CallStep& step) {
   for (MatrixLayout* layout : layouts_of(gemm)) layout->transposed ^= true;
 }
 
-/// Whether matrices that are `stride` apart are the rows of a taller one, and if so its leading dimension.
-std::optional<std::int64_t> stacked(const MatrixLayout& layout, std::int64_t stride, std::int64_t rows) {
+/// Whether `count` matrices that are `stride` apart are the rows of a taller one, and if so its leading dimension.
+std::optional<std::int64_t> stacked(const MatrixLayout& layout, std::int64_t count, std::int64_t stride,
+                                    std::int64_t rows) {
+  if (layout.transposed)
+    return stride == rows && layout.leading >= count * rows ? std::optional(layout.leading) : std::nullopt;
   const bool follows = rows == 1 ? stride >= layout.leading : stride == rows * layout.leading;
-  if (layout.transposed || !follows || !std::in_range<std::int32_t>(stride / rows)) return {};
-  return stride / rows;
+  return follows && std::in_range<std::int32_t>(stride / rows) ? std::optional(stride / rows) : std::nullopt;
 }
 
-/// From the innermost axis of the batch outwards: one along which B repeats adds to the rows, and one that continues
-/// the axis inside it adds to that.
+/// From the innermost axis of the batch outwards: those along which B repeats add to the rows, and then one that
+/// continues the axis inside it adds to that. The elements of D keep their order.
 void simplify_batch(Gemm& gemm) {
   const std::vector<MatrixLayout*> layouts = layouts_of(gemm);
   const auto with_rows = std::span(layouts).subspan(1);
   std::vector<std::size_t> kept;
   for (std::size_t axis = gemm.batch.size(); axis-- > 0;) {
     const std::int64_t extent = gemm.batch[axis];
-    const auto leading = [&](const MatrixLayout* each) { return stacked(*each, each->strides[axis], gemm.m); };
+    const auto leading = [&](const MatrixLayout* each) { return stacked(*each, extent, each->strides[axis], gemm.m); };
     const auto stacks = [&](const MatrixLayout* each) { return leading(each).has_value(); };
     const auto continues = [&](const MatrixLayout* each) {
       return each->strides[axis] == each->strides[kept.back()] * gemm.batch[kept.back()];
     };
     if (extent == 1) continue;
-    if (gemm.b.strides[axis] == 0 && std::in_range<std::int32_t>(extent * gemm.m) &&
+    if (kept.empty() && gemm.b.strides[axis] == 0 && std::in_range<std::int32_t>(extent * gemm.m) &&
         std::ranges::all_of(with_rows, stacks)) {
       for (MatrixLayout* layout : with_rows) layout->leading = *leading(layout);
       gemm.m *= extent;
@@ -114,14 +116,14 @@ class ProductRouter {
 
   std::variant<Routed, Cuts> run() && {
     const auto [a, b] = std::pair(product_.operand_ids[0], product_.operand_ids[1]);
-    const std::size_t columns = product_.shape.size() - (is_complex_ ? 2 : 1);
+    const std::size_t columns = column_axis(product_.shape, is_complex_);
     const auto element = [&](NodeId id) { return is_complex_ ? ir::complex_of(graph_[id].dtype) : graph_[id].dtype; };
     Gemm gemm{.dtype = element(a),
               .result = element(fold_.root),
               .compute = static_cast<Compute>(product_.immediate),
               .m = product_.shape[columns - 1],
               .n = product_.shape[columns],
-              .k = graph_[a].shape[graph_[a].shape.size() - (is_complex_ ? 2 : 1)],
+              .k = graph_[a].shape[column_axis(graph_[a].shape, is_complex_)],
               .bias = fold_.bias.has_value(),
               .relu = fold_.relu};
     for (std::size_t axis = 0; axis + 1 < columns; ++axis) gemm.batch.push_back(product_.shape[axis]);
@@ -129,9 +131,9 @@ class ProductRouter {
     gemm.a = read(a, ir::with_extent(product_.shape, columns, gemm.k));
     gemm.b = read(b, ir::with_extent(product_.shape, columns - 1, gemm.k));
     gemm.d = write();
-    if (fold_.c) gemm.c = read(*fold_.c, product_.shape, gemm.d.transposed);
+    if (fold_.c) gemm.c = read_c(gemm.d.transposed);
     if (!cuts_.empty()) return std::move(cuts_);
-    if (fold_.bias) routed_.add_buffer(cut_, *fold_.bias, product_.shape);
+    if (fold_.bias) add(*fold_.bias);
 
     if (gemm.d.transposed) transpose(gemm, routed_.step);
     simplify_batch(gemm);
@@ -146,14 +148,28 @@ class ProductRouter {
   }
 
  private:
-  MatrixLayout read(NodeId id, const Shape& shape, std::optional<bool> transposed = {}) {
-    std::optional<Cut> cut = routed_.add_buffer(cut_, id, shape);
-    if (!cut) {
-      const std::optional<MatrixLayout> layout = as_matrices(routed_.step.buffers.back(), shape, is_complex_, target_);
-      if (layout && layout->transposed == transposed.value_or(layout->transposed)) return *layout;
+  MatrixLayout read(NodeId id, const Shape& shape) {
+    const std::optional<Cut> cut = routed_.add_buffer(cut_, id, shape);
+    const auto layout = cut ? std::nullopt : as_matrices(routed_.step.buffers.back(), shape, is_complex_, target_);
+    if (!layout) cuts_.push_back(cut.value_or(Cut{id, Reason::library_call}));
+    return layout.value_or(MatrixLayout());
+  }
+
+  void add(const Addend& addend) {
+    routed_.step.buffers.push_back(addend.access);
+    routed_.step.arrays.push_back(addend.node);
+    if (addend.writer) cut_.add_writers(*addend.writer, routed_.needs);
+  }
+
+  /// C must lie as D does. If only C lies by columns, it is copied.
+  MatrixLayout read_c(bool transposed) {
+    const MatrixLayout layout = *as_matrices(fold_.c->access, product_.shape, false, target_);
+    if (layout.transposed == transposed) {
+      add(*fold_.c);
+      return layout;
     }
-    cuts_.push_back(cut.value_or(Cut{id, Reason::library_call}));
-    return {};
+    if (!cut_.placements[fold_.c->node].stored) cuts_.push_back({fold_.c->node, Reason::library_call});
+    return read(fold_.c->node, product_.shape);
   }
 
   MatrixLayout write() {

@@ -76,6 +76,12 @@ TEST_CASE("einsum chooses an order that keeps the work small") {
   CHECK(plan.find("20 x 300 by 300 x 1000") != std::string::npos);
 }
 
+TEST_CASE("partial results of f16 do not overflow") {
+  const Tensor a = tabulate(f16, {4096, 2}, [](std::int64_t) { return 32; });
+  const Tensor small = tensor(f16, {0x1p-10, 0x1p-10});
+  check_examples({{einsum("ij,j->", {a, small}), "f16 256"}, {einsum("ij,ik,j,k", {a, a, small, small}), "f16 16"}});
+}
+
 TEST_CASE("mistakes in a contraction are named") {
   const Tensor a = whole_numbers(f32, {2, 3});
   CHECK(ERROR_OF(einsum("ij,jk", {a})) == "einsum: \"ij,jk\" is for 2 operands, not 1");
@@ -87,6 +93,7 @@ TEST_CASE("mistakes in a contraction are named") {
   for (const char* bad : {"", "ii", "i..j", "......", "...->", "ij->i->j", "ij-i", "i\xc3\xa9"})
     CHECK_REFUSED(einsum, bad, {a});
   CHECK_REFUSED(einsum, "ii", {a(slice(0, 1))});
+  CHECK_REFUSED(einsum, "ij", {a.astype(f64)}, Compute::tf32);
   CHECK_REFUSED(einsum, "...,...", {a, a.T()});
   CHECK(ERROR_OF(tensordot(a, a, 1)) == "tensordot: axis 1 of shape (2, 3) differs from axis 0 of shape (2, 3)");
   CHECK_REFUSED(tensordot, a, a, 3);

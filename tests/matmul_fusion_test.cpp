@@ -27,6 +27,7 @@ TEST_CASE("the affine part of a formula folds into the call") {
         {[&](const Expr& p) { return 0.5 * p + 2 * c + bias; }, true},
         {[&](const Expr& p) { return bias + p - c * 3; }, true},
         {[&](const Expr& p) { return c - p * 2; }, true},
+        {[&](const Expr& p) { return bias - 3 * c + 2 * p; }, true},
         {[&](const Expr& p) { return -p + c(0); }, true},
         {[&](const Expr& p) { return 2 * (p + c); }, false},
         {[&](const Expr& p) { return bias - (p + c); }, false},
@@ -80,11 +81,33 @@ TEST_CASE("an update reads everything before it writes") {
   CHECK(fault(copy, old) == "");
 }
 
+TEST_CASE("a folded term is read where it lies, though something else copies it") {
+  const Csr s(whole_numbers(f32, {21, 21}));
+  const Tensor a = whole_numbers(f32, {21, 21}, 1);
+  const Tensor c = whole_numbers(f32, {21, 21}, 2).T();
+  const Tensor stored = matmul(matmul(s, c), a);
+  const auto biased =
+      jit([](const Csr& left, const Expr& x, const Expr& y) { return matmul(matmul(left, x), y) + x(all, 0); });
+  CHECK(fault(biased(s, c, a), stored + c(all, 0)) == "");
+  const Tensor expected = c + stored;
+  c += matmul(matmul(s, c), a);
+  CHECK(fault(c, expected) == "");
+}
+
+TEST_CASE("a linear layer folds however it is written") {
+  const Tensor x = whole_numbers(f32, {2, 21, 23});
+  const Tensor w = whole_numbers(f32, {23, 19}, 1);
+  CHECK(WORK_OF(eval(einsum("bti,io->bto", {x, w}) + w(0))) == folded());
+  CHECK(WORK_OF(eval(dot(x, w) + w(0))) == folded());
+}
+
 TEST_CASE("the sum of two products is two calls") {
   const Tensor a = whole_numbers(f32, {21, 21});
   const Tensor b = whole_numbers(f32, {21, 21}, 1);
   Tensor c;
   CHECK(WORK_OF(c = 2 * matmul(a, b) - matmul(b, a) + a(0)) == (on_cpu() ? "2 calls, 1 kernel" : "2 calls"));
+  const Expr shared = 2 * matmul(b, a);
+  CHECK(COST_OF(eval(matmul(a, b) + shared, shared)).library_calls == 2);
   CHECK(fault(c, 2 * eval(matmul(a, b)) - eval(matmul(b, a)) + a(0)) == "");
 }
 
@@ -169,6 +192,19 @@ TEST_CASE("a kernel takes each tile of a product, and gives the bits that it wou
     CHECK(WORK_OF(c += matmul(a, b)) == "1 call, 1 kernel");
     CHECK(identical(c, expected));
   }
+}
+
+TEST_CASE("a kernel finds its rows in a batch of single rows, however those lie" * doctest::skip(emulated())) {
+  const Tensor b = whole_numbers(f32, {256, 256});
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    INFO("seed ", seed);
+    Random random(seed);
+    const Shape shape{random.one_of({3, 64}), random.one_of({4, 37}), 1, 256};
+    const Tensor a = random_operand(random, f32, shape, random_layout(random, shape, false)).tensor;
+    CHECK(fault(matmul(a, b) + 1, eval(matmul(a.copy(), b)) + 1) == "");
+  }
+  const Tensor reversed = flip(whole_numbers(f32, {64, 4, 1, 256}), 1);
+  CHECK(fault(matmul(reversed, b) + 1, eval(matmul(reversed.copy(), b)) + 1) == "");
 }
 
 TEST_CASE("a kernel does not overwrite what later tiles multiply" * doctest::skip(emulated())) {

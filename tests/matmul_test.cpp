@@ -56,6 +56,14 @@ TEST_CASE("batches broadcast on both sides, with no copy") {
 TEST_CASE("a batch times one matrix is one tall product") {
   const std::string plan = explain(matmul(whole_numbers(f32, {2, 3, 21, 23}), whole_numbers(f32, {23, 19})));
   CHECK(plan.find("A B, 126 x 23 by 23 x 19") != std::string::npos);
+  const Tensor columns = whole_numbers(f32, {23, 40}).T()(ellipsis, newaxis);
+  const Tensor w = whole_numbers(f32, {19, 23}, 1);
+  CHECK(explain(matmul(w, columns)).find("A.T B.T, 40 x 23 by 23 x 19") != std::string::npos);
+  CHECK(checked_work(w, columns) == "1 call");
+  CHECK(checked_work(whole_numbers(f32, {2, 21, 1, 23}), whole_numbers(f32, {2, 1, 23, 19})) == "1 call");
+  // Only the one matrix is converted.
+  const Expr repeated = broadcast_to(w.T(), {40, 23, 19});
+  CHECK(explain(matmul(whole_numbers(f64, {40, 21, 23}), repeated)).find("840 x 23 by 23 x 19") != std::string::npos);
 }
 
 TEST_CASE("transposed operands and blocks of larger matrices are not copied") {

@@ -80,6 +80,11 @@ TEST_CASE("a sparse product is one kernel with its neighbours") {
   CHECK(show(x) == "f32 [1020, 0, 403, 1000]");
 }
 
+TEST_CASE("a product of booleans is true, and not a count") {
+  const Tensor flags = matrix(bool_, {{1, 1}, {0, 0}});
+  CHECK(show(gemm(2, Csr(flags), flags(0), 0, 0)) == "i64 [2, 0]");
+}
+
 TEST_CASE("a sparse matrix shares its values, and not its pattern") {
   const Tensor stored = tensor(f32, {1, 2});
   const Tensor indices = tensor(i32, {1, 0});
@@ -168,7 +173,7 @@ TEST_CASE("random sparse products, in all four forms") {
     const bool on_left = seed % 4 < 2;
     const std::int64_t k = s.shape(on_left ? 1 : 0);
     const std::int64_t other = random_extent(random, 80);
-    Shape shape = random.percent(15) ? Shape{2} : Shape();
+    Shape shape = random.percent(25) ? Shape{2} : Shape();
     shape.push_back(on_left ? k : other);
     shape.push_back(on_left ? other : k);
     if (random.percent(30)) shape = {k};

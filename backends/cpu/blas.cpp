@@ -3,13 +3,36 @@
 
 #include <cblas.h>
 #include <omp.h>
+#include <pthread.h>
 
 #include <array>
+#include <atomic>
+#include <thread>
 
 namespace weft::backends::cpu {
+namespace {
 
-SerialBlas::SerialBlas() : saved_threads_(omp_get_max_threads()) { omp_set_num_threads(1); }
-SerialBlas::~SerialBlas() { omp_set_num_threads(saved_threads_); }
+/// In the whole process. A forked child has none of them.
+std::atomic<int>& callers() {
+  static std::atomic<int> count = 0;
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { count = 0; });
+  return count;
+}
+
+}  // namespace
+
+SerialBlas::SerialBlas() : saved_threads_(omp_get_max_threads()) {
+  while (++callers() > max_blas_callers) {
+    --callers();
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+  omp_set_num_threads(1);
+}
+
+SerialBlas::~SerialBlas() {
+  omp_set_num_threads(saved_threads_);
+  --callers();
+}
 
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it is serial only while there is an object
 void SerialBlas::multiply(DType dtype, std::int64_t m, std::int64_t n, std::int64_t k, const BlasMatrix& a,

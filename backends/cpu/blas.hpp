@@ -17,7 +17,8 @@ struct BlasMatrix {
   bool transposed = false;
 };
 
-/// An OpenMP build of the BLAS takes its thread count from the calling task. This sets that to 1 while it lives.
+/// An OpenMP build of the BLAS takes its thread count from the calling task. This sets that to 1 while it lives, once
+/// it is among the first `max_blas_callers`.
 class SerialBlas {
  public:
   SerialBlas();
