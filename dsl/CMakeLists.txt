@@ -27,6 +27,7 @@ weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   matmul.cpp
   normalise.cpp
   overlap.cpp
+  planning.cpp
   primitives.cpp
   print.cpp
   random.cpp

@@ -6,6 +6,7 @@
 
 #include <weft/eval.hpp>
 
+#include "dsl/planning.hpp"
 #include "jit/explain.hpp"
 
 namespace weft {
@@ -22,10 +23,10 @@ std::string describe(std::string_view operation, const std::vector<Expr>& formul
 std::string detail::describe(Recording& recording, std::optional<Language> language) {
   if (language) {
     const backends::Writer writer = backends::writer_for(*language, recording.device());
-    return compiler::source(recording.graph(writer.target), writer);
+    return compiler::source(recording.graph(writer.target), writer, Planning::forced_now());
   }
   const backends::Target& target = backends::backend_for(recording.device()).target();
-  return compiler::explain(recording.graph(target), recording.slots(), target);
+  return compiler::explain(recording.graph(target), recording.slots(), target, Planning::forced_now());
 }
 
 std::string explain(const std::vector<Expr>& formulas) { return describe("explain", formulas, {}); }

@@ -3,6 +3,7 @@
 
 #include "dsl/inspect.hpp"
 #include "dsl/overlap.hpp"
+#include "dsl/planning.hpp"
 #include "dsl/recording.hpp"
 #include "jit/cache.hpp"
 
@@ -57,7 +58,7 @@ ir::Hash signature(const Function& function, Arguments arguments, Destinations d
   const backends::Target& target = backend.target();
   ir::Hasher& hasher = PerThread<Buffers>::get().hasher;
   hasher.clear();
-  hasher.add(function.identity(), accuracy(), backends::identity_of(backend),
+  hasher.add(function.identity(), accuracy(), Planning::key_now(), backends::identity_of(backend),
              reinterpret_cast<std::uintptr_t>(device.stream));
   const auto add_layout = [&](const Array& array) {
     hasher.add(array.dtype, array.is_aligned_for(target), array.shape, array.strides);

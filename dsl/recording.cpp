@@ -6,6 +6,7 @@
 #include "dsl/complex.hpp"
 #include "dsl/number_table.hpp"
 #include "dsl/overlap.hpp"
+#include "dsl/planning.hpp"
 #include "jit/cache.hpp"
 
 namespace weft::detail {
@@ -308,7 +309,7 @@ const std::shared_ptr<const compiler::Plan>& Recording::plan(backends::Backend& 
   if (!buffers_.results.empty() && buffers_.results.front().destination) index_memory();
   ir::Hasher& hasher = buffers_.hasher;
   hasher.clear();
-  hasher.add(backends::identity_of(backend), accuracy(), buffers_.entries.size());
+  hasher.add(backends::identity_of(backend), accuracy(), Planning::key_now(), buffers_.entries.size());
   for (const Entry& entry : buffers_.entries) hash_into(hasher, entry, target);
   for (const Result& result : buffers_.results) {
     const Array* array = result.destination.get();
@@ -320,7 +321,12 @@ const std::shared_ptr<const compiler::Plan>& Recording::plan(backends::Backend& 
                destination.aliases.size());
     for (const ir::Alias& alias : destination.aliases) hasher.add(alias.input, alias.same_address);
   }
-  return Plans::get(hasher.finish(), [&] { return std::make_shared<compiler::Plan>(graph(target), backend); });
+  return Plans::get(hasher.finish(), [&] {
+    const ir::Graph nodes = graph(target);
+    if (Planning* planning = Planning::innermost; planning != nullptr && planning->tuner)
+      planning->tuner->tune(nodes, backend, slots(), device().stream);
+    return std::make_shared<compiler::Plan>(nodes, backend, Planning::forced_now());
+  });
 }
 
 std::span<const Term* const> Recording::sources() const { return buffers_.sources; }

@@ -12,6 +12,7 @@ weft_layer(weft_jit USES weft_ir SOURCES
   accumulator.cpp
   arguments.cpp
   calls.cpp
+  choices.cpp
   cost.cpp
   cursor.cpp
   cuts.cpp
@@ -24,6 +25,7 @@ weft_layer(weft_jit USES weft_ir SOURCES
   indexing.cpp
   kernel.cpp
   kernel_cache.cpp
+  limits.cpp
   locate.cpp
   lower.cpp
   matrices.cpp
@@ -40,7 +42,9 @@ weft_layer(weft_jit USES weft_ir SOURCES
   schedule_cpu.cpp
   schedule_gpu.cpp
   schedule_staging.cpp
+  schedule_text.cpp
   staging.cpp
   stats.cpp
   traffic.cpp
+  tuner.cpp
 )

@@ -11,6 +11,8 @@
 namespace weft::compiler {
 namespace {
 
+using compiler::describe;
+
 std::string_view describe(Reason reason) {
   switch (reason) {
     case Reason::library_call: return "a library call needs it in memory";
@@ -27,16 +29,6 @@ std::string_view describe(Reason reason) {
     case Reason::overlap: return "it reads memory that a result overwrites";
   }
   return {};
-}
-
-std::string describe(const ir::Node& node) {
-  constexpr std::array kinds{"copy",    "scalar",  "constant",       "range",   "",       "view",   "reshape", "copy",
-                             "concat",  "",        "sparse product", "indices", "gather", "matmul", "scan",    "sort",
-                             "argsort", "scatter", "scatter_add",    "nonzero"};
-  std::string_view name = kinds[static_cast<std::size_t>(node.kind)];
-  if (node.kind == ir::NodeKind::apply) name = ir::info(node.op).name;
-  if (node.kind == ir::NodeKind::reduce) name = to_string(node.reducer);
-  return fmt::format("{} {}{}", name, node.dtype, node.shape);
 }
 
 /// A complex result is two outputs with one slot.
@@ -149,7 +141,8 @@ std::string describe(const CutGraph& graph, const KernelStep& step) {
   for_each_loop(step.schedule.root, [&](const Loop& loop) {
     if (loop.axis != no_axis) loops.push_back(std::string(2 * loop.open.size() - 2, ' ') + describe(step, loop));
   });
-  return field("fuses", {operations_of(step.kernel)}) + field("makes", tasks) + field("loops", loops);
+  return field("fuses", {operations_of(step.kernel)}) + field("makes", tasks) + field("loops", loops) +
+         (step.schedule.choices == Choices() ? "" : field("chosen", {to_string(step.schedule.choices)}));
 }
 
 std::string heading(const Partition& parts, std::size_t index) {
@@ -161,8 +154,20 @@ std::string heading(const Partition& parts, std::size_t index) {
 
 }  // namespace
 
-std::string explain(const ir::Graph& graph, std::span<const ir::Bits> slots, const backends::Target& target) {
-  const Partition parts = partition(graph, target);
+std::string describe(const ir::Node& node) {
+  constexpr std::array kinds{"copy",    "scalar",  "constant",       "range",   "",       "view",   "reshape", "copy",
+                             "concat",  "",        "sparse product", "indices", "gather", "matmul", "scan",    "sort",
+                             "argsort", "scatter", "scatter_add",    "nonzero"};
+  std::string_view name = kinds[static_cast<std::size_t>(node.kind)];
+  if (node.kind == ir::NodeKind::apply) name = ir::info(node.op).name;
+  if (node.kind == ir::NodeKind::reduce) name = to_string(node.reducer);
+  return fmt::format("{} {}{}", name, node.dtype, node.shape);
+}
+
+std::string explain(const ir::Graph& graph, std::span<const ir::Bits> slots, const backends::Target& target,
+                    const Forced* forced) {
+  Partition parts = partition(graph, target);
+  apply_choices(parts, forced);
   // What is in each buffer: an input, or the work of a step.
   std::map<Slot, std::string> contents;
   for (NodeId id = 0; id < graph.size(); ++id) {
@@ -199,8 +204,9 @@ std::string explain(const ir::Graph& graph, std::span<const ir::Bits> slots, con
                      temporary == 0 ? "no temporaries" : size_text(temporary) + " of temporaries", steps);
 }
 
-std::string source(const ir::Graph& graph, const backends::Writer& writer) {
-  const Partition parts = partition(graph, writer.target);
+std::string source(const ir::Graph& graph, const backends::Writer& writer, const Forced* forced) {
+  Partition parts = partition(graph, writer.target);
+  apply_choices(parts, forced);
   std::string text;
   for (std::size_t index = 0; index < parts.steps.size(); ++index) {
     const KernelStep* step = kernel_of(parts.steps[index]);

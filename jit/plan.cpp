@@ -22,8 +22,13 @@ std::byte* as_address(ir::Bits bits) { return reinterpret_cast<std::byte*>(bits)
 
 }  // namespace
 
-Plan::Plan(const ir::Graph& graph, backends::Backend& backend, Folding folding) : backend_(backend) {
-  const auto attempt = [&](Folding how) { return add_steps(partition(graph, backend.target(), how)); };
+Plan::Plan(const ir::Graph& graph, backends::Backend& backend, const Forced* forced, Folding folding)
+    : backend_(backend) {
+  const auto attempt = [&](Folding how) {
+    Partition parts = partition(graph, backend.target(), how);
+    apply_choices(parts, forced);
+    return add_steps(parts);
+  };
   if (!attempt(folding) && !attempt(Folding::off)) fail("matmul: cuBLASLt has no algorithm for these matrices");
   if (!nonzero_.empty()) graph_ = graph;
 }
@@ -73,7 +78,7 @@ bool Plan::add_call(const CallStep& call) {
 }
 
 const Plan& Plan::unfolded() const {
-  std::call_once(unfolding_, [&] { unfolded_ = std::make_unique<Plan>(graph_, backend_, Folding::off); });
+  std::call_once(unfolding_, [&] { unfolded_ = std::make_unique<Plan>(graph_, backend_, nullptr, Folding::off); });
   return *unfolded_;
 }
 

@@ -7,14 +7,15 @@
 #include <variant>
 #include <vector>
 
-#include "jit/partition.hpp"
+#include "jit/choices.hpp"
 
 namespace weft::compiler {
 
 class Plan {
  public:
   /// The compiler from end to end: partitions the graph, lowers each kernel, and finds or compiles its code.
-  Plan(const ir::Graph& graph, backends::Backend& backend, Folding folding = Folding::on);
+  Plan(const ir::Graph& graph, backends::Backend& backend, const Forced* forced = nullptr,
+       Folding folding = Folding::on);
 
   /// `slots` holds an address or a value for each slot of the graph. Many threads may run one plan at once.
   void run(std::span<const ir::Bits> slots, Stream stream) const;

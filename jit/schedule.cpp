@@ -48,13 +48,15 @@ int lanes_in_a_register(const Kernel& kernel, int register_bytes) {
 }
 
 /// Tries each axis alone, and then takes the best ones that do not lie inside each other.
-void choose_lanes(const Kernel& kernel, AxisSet candidates, int register_bytes, Schedule& schedule) {
-  const int lanes = lanes_in_a_register(kernel, register_bytes);
+void choose_lanes(const Kernel& kernel, AxisSet candidates, int register_bytes, std::optional<int> given,
+                  Schedule& schedule) {
+  const int lanes = given.value_or(lanes_in_a_register(kernel, register_bytes));
+  if (schedule.choices.axis) candidates |= AxisSet::of(*schedule.choices.axis);
   const AxisSet enclosed = enclosed_axes(schedule.root);
   const auto lanes_for = [&](Axis axis) {
     const auto fitting =
         static_cast<int>(std::bit_ceil<std::uint64_t>(std::min<std::int64_t>(kernel.extents[axis], lanes)));
-    return enclosed.has(axis) ? fitting : lanes;
+    return enclosed.has(axis) && !given ? fitting : lanes;
   };
 
   std::vector<std::pair<double, Axis>> ranking;
@@ -66,7 +68,7 @@ void choose_lanes(const Kernel& kernel, AxisSet candidates, int register_bytes, 
       cost = costs.total(std::get<Loop>(nest(kernel, keep_in_cache(kernel, schedule, costs))));
       schedule.axes[axis].lanes = 1;
     }
-    ranking.emplace_back(cost, axis);
+    ranking.emplace_back(axis == schedule.choices.axis ? -1 : cost, axis);
   }
   std::ranges::sort(ranking);
 
@@ -136,7 +138,7 @@ std::int64_t most_kept(const Kernel& kernel, const CostModel& costs, ValueId id,
 KeepPolicy keep_in_cache(const Kernel& kernel, const Schedule& schedule, const CostModel& costs) {
   return [&, arrays = 0](ValueId id, Axis axis, AxisSet outer) mutable {
     const KernelValue& value = kernel.values[id];
-    return schedule.outer.within(outer) && !kernel.ragged.has(axis) &&
+    return schedule.choices.stage != false && schedule.outer.within(outer) && !kernel.ragged.has(axis) &&
            (schedule.axes[axis].unrolled == 0 || value.is_reduction()) &&
            kernel.extents[axis] <= most_kept(kernel, costs, id, axis) &&
            costs.recomputation(id, axis) >= heuristics::min_kept_cost && ++arrays <= heuristics::cpu::max_kept_arrays;
@@ -173,11 +175,12 @@ bool is_reduced(const Kernel& kernel, const Loop& loop) {
   return reduced;
 }
 
-std::variant<Schedule, Cuts> schedule(const Kernel& kernel, const backends::Target& target) {
+std::variant<Schedule, Cuts> schedule(const Kernel& kernel, const backends::Target& target, const Choices& choices) {
   std::variant<Loop, Cuts> nested = nest(kernel);
   if (auto* cuts = std::get_if<Cuts>(&nested)) return std::move(*cuts);
 
   Schedule result;
+  result.choices = choices;
   result.root = std::get<Loop>(std::move(nested));
   result.axes.resize(kernel.extents.size());
   choose_tiled_axes(kernel, result);
@@ -186,10 +189,10 @@ std::variant<Schedule, Cuts> schedule(const Kernel& kernel, const backends::Targ
     for (const Axis axis : kernel.ragged) {
       if (kernel.extents[axis] <= heuristics::cpu::max_scalar_row) candidates = candidates - AxisSet::of(axis);
     }
-    choose_lanes(kernel, candidates, target.vector_bytes, result);
+    choose_lanes(kernel, candidates, target.vector_bytes, choices.lanes, result);
     schedule_for_cpu(kernel, target, result);
   } else {
-    choose_lanes(kernel, candidates, gpu_sector_bytes, result);
+    choose_lanes(kernel, candidates, gpu_sector_bytes, {}, result);
     result.cost = cost_model(kernel, result, gpu_sector_bytes).total(result.root);
     schedule_for_gpu(kernel, target, result);
   }

@@ -5,10 +5,15 @@
 #include <variant>
 #include <vector>
 
+#include <weft/schedule.hpp>
+
 #include "backends/backend.hpp"
 #include "jit/nest.hpp"
 
 namespace weft::compiler {
+
+/// Those that are made for the heuristics.
+using Choices = weft::Schedule;
 
 enum class ThreadDimension : std::uint8_t { x, y };
 
@@ -48,6 +53,7 @@ struct Staged {
 };
 
 struct Schedule {
+  Choices choices;
   Loop root;
   std::vector<AxisSchedule> axes;
   /// The axis behind each dimension of the grid.
@@ -76,6 +82,7 @@ struct Schedule {
 };
 
 /// Fails as `nest` does.
-std::variant<Schedule, Cuts> schedule(const Kernel& kernel, const backends::Target& target);
+std::variant<Schedule, Cuts> schedule(const Kernel& kernel, const backends::Target& target,
+                                      const Choices& choices = {});
 
 }  // namespace weft::compiler

@@ -106,6 +106,7 @@ class CpuScheduler {
       }
     });
     if (chosen.fixed || is_outer_axis_of_reduction) return 1;
+    if (schedule_.choices.unroll) return *schedule_.choices.unroll;
 
     const double budget = loop.inner.empty() ? limits::max_unrolled_size / 4 : limits::max_unrolled_size;
     const bool any_length = loop.inner.empty() && loop.open.size() == 1;
@@ -120,18 +121,20 @@ class CpuScheduler {
   /// The loop starts at a cache line of the first store that streams, so the others must lie like that one.
   void choose_streams(Loop& loop) const {
     if (kernel_.in_place || !loop.inner.empty() || !loop.accumulates.empty()) return;
-    if (kernel_.extents[loop.axis] < limits::min_streamed_row) return;
+    const bool is_forced = schedule_.choices.stream == true;
+    if (!is_forced && kernel_.extents[loop.axis] < limits::min_streamed_row) return;
     double traffic = 0;
     kernel_.for_each_access(
         [&](const Access& access) { traffic += kernel_.points(access.at.axes()) * ir::bytes_of(access.dtype); });
-    if (traffic <= limits::max_cached_bytes) return;
+    if (schedule_.axes[loop.axis].fixed || !schedule_.choices.stream.value_or(traffic > limits::max_cached_bytes))
+      return;
     const auto is_partial = [&](const Access& to) {
       return schedule_.axes[loop.axis].lanes * ir::bytes_of(to.dtype) < least_streamed_vector;
     };
     for (const std::size_t store : loop.stores) {
       const Access& to = kernel_.stores[store].to;
       const double bytes = kernel_.points(loop.open) * ir::bytes_of(to.dtype);
-      if (to.at.steps[loop.axis] != 1 || is_partial(to) || bytes < limits::min_streamed_bytes) continue;
+      if (to.at.steps[loop.axis] != 1 || is_partial(to) || (!is_forced && bytes < limits::min_streamed_bytes)) continue;
       if (!loop.streams.empty()) {
         const Access& first = kernel_.stores[loop.streams.front()].to;
         if (!first.aligned || !to.aligned || first.at != to.at || ir::bytes_of(first.dtype) != ir::bytes_of(to.dtype)) {
@@ -183,6 +186,10 @@ class CpuScheduler {
     schedule_.grid.parallel = schedule_.cost >= limits::min_threaded_cost;
     double tiles = std::min(limits::max_tiles, schedule_.cost / limits::min_tile_cost);
     if (!schedule_.grid.parallel) tiles = 1;
+    if (schedule_.choices.tiles) {
+      tiles = *schedule_.choices.tiles;
+      schedule_.grid.parallel = tiles > 1;
+    }
     double points = 1 / tiles;
     for (const Axis axis : schedule_.tiled) {
       points *= static_cast<double>(axis == schedule_.split ? kernel_.chunks : kernel_.extents[axis]);

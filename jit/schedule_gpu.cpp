@@ -75,7 +75,12 @@ class GpuScheduler {
     });
     AxisSchedule& chosen = schedule_.axes[axis];
     chosen.aligned = aligned;
-    chosen.lanes = aligned ? lanes : 1;
+    chosen.lanes = schedule_.choices.lanes.value_or(aligned ? lanes : 1);
+    if (chosen.lanes > lanes)
+      fail("schedule: {} lanes of {} bytes exceed the widest access, of {}", chosen.lanes, widest,
+           target_.vector_bytes);
+    if (chosen.lanes > 1 && !aligned)
+      fail("schedule: {} lanes need accesses along i{} that are contiguous and aligned", chosen.lanes, axis);
     chosen.whole_vectors = kernel_.extents[axis] % chosen.lanes == 0;
   }
 
@@ -130,11 +135,9 @@ class GpuScheduler {
   void choose_block(Axis along_y) {
     ir::BlockShape& block = schedule_.block;
     for (const Axis axis : along_x_) block.x = std::max(block.x, threads_wanted(axis, along_y));
-    if (along_y == no_axis) {
-      block.x = std::max(block.x, limits::warp);
-    } else {
-      block.y = std::max(1, limits::block / block.x);
-    }
+    block.x = schedule_.choices.block_x.value_or(along_y == no_axis ? std::max(block.x, limits::warp) : block.x);
+    block.y = schedule_.choices.block_y.value_or(along_y == no_axis ? 1 : std::max(1, limits::block / block.x));
+    if (block.y > 1 && along_y == no_axis) fail("schedule: the kernel has no second loop for block_y={}", block.y);
   }
 
   void choose_steps(Axis axis) {

@@ -36,7 +36,7 @@ int even_part(std::int64_t extent, std::int64_t most, int granule) {
 }  // namespace
 
 void choose_staging(const Kernel& kernel, const backends::Target& target, Schedule& schedule) {
-  if (schedule.split != no_axis || schedule.vectorised().size() != 1) return;
+  if (schedule.choices.stage == false || schedule.split != no_axis || schedule.vectorised().size() != 1) return;
   std::vector<Staged>& all = schedule.staged;
   int bytes = 0;
   for (const KernelValue& value : kernel.values) {

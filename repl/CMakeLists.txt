@@ -3,7 +3,7 @@
 find_path(WEFT_EDIT_INCLUDE histedit.h REQUIRED)
 find_library(WEFT_EDIT_LIBRARY edit REQUIRED)
 
-add_executable(weft_program command_line.cpp line_editor.cpp main.cpp prompt.cpp session.cpp)
+add_executable(weft_program command_line.cpp line_editor.cpp main.cpp progress.cpp prompt.cpp session.cpp)
 target_include_directories(weft_program SYSTEM PRIVATE ${WEFT_EDIT_INCLUDE})
 target_link_libraries(weft_program PRIVATE weft::weft fmt::fmt ${WEFT_EDIT_LIBRARY})
 

@@ -22,6 +22,7 @@ Runs NumPy-style scripts as fused kernels, on the CPU or an NVIDIA GPU.
   weft                     the prompt; with input that is no terminal, runs that as a script
   weft repl                the prompt, whatever the input
   weft run FILE [ARG...]   runs a script, with FILE and the ARGs in argv
+  weft tune FILE [ARG...]  runs it too, but first times the schedules of each kernel, and stores the best
   weft -c CODE [ARG...]    runs CODE
   weft info                the version, CPU, threads, BLAS, GPUs and cache folder
   weft cache stats|clear   totals, or removes, the compiled kernels on disk
@@ -33,6 +34,7 @@ Options go anywhere before a --, and win over their variables.
   --accuracy TIER     WEFT_ACCURACY   precise, standard (default), fast
   --isa ISA           WEFT_ISA        native (default), sse2, sse4, avx, avx2, avx512, neon
   --cache-dir FOLDER  WEFT_CACHE_DIR  default $XDG_CACHE_HOME/weft, else ~/.cache/weft; off for none
+  --schedule CHOICES                  forces choices on every kernel, such as lanes=8,stream=0
   --stats                             at exit, counts kernels and calls in one JSON line on stderr
   --help, --version
 
@@ -75,7 +77,7 @@ constexpr std::array<Setting, 5> settings{{{"--device", "WEFT_DEVICE", check_dev
                                            {"--isa", "WEFT_ISA", [] { weft::isa(); }},
                                            {"--cache-dir", "WEFT_CACHE_DIR", [] {}}}};
 
-void apply(const Setting& setting, const std::string& value) {
+void enforce(const Setting& setting, const std::string& value) {
   if (!value.empty()) setenv(setting.variable, value.c_str(), 1);
   try {
     setting.check();
@@ -84,14 +86,20 @@ void apply(const Setting& setting, const std::string& value) {
   }
 }
 
+weft::Schedule read_schedule(std::string_view text) try {
+  return weft::parse_schedule(text);
+} catch (const weft::Error& error) {
+  refuse("--{}", error.what());
+}
+
 /// The command that `words` name, leaving in them only the script's arguments.
 Command take_command(std::vector<std::string>& words) {
   if (words.empty()) return isatty(STDIN_FILENO) != 0 ? Command::prompt : Command::run_input;
   const std::string name = words.front();
   words.erase(words.begin());
-  if (name == "run") {
-    if (words.empty()) refuse("run needs a file");
-    return Command::run_file;
+  if (name == "run" || name == "tune") {
+    if (words.empty()) refuse("{} needs a file", name);
+    return name == "run" ? Command::run_file : Command::tune_file;
   }
   if (name == "cache") {
     if (words.size() != 1 || (words[0] != "stats" && words[0] != "clear")) refuse("cache takes stats or clear");
@@ -117,11 +125,16 @@ CommandLine parse_command_line(std::span<const std::string_view> words) {
       if (word + 1 == words.end()) refuse("{} needs a value", option);
       return *++word;
     };
-    const bool script_is_named = code || (line.argv.size() > 1 && line.argv[0] == "run");
-    if (const auto* setting = std::ranges::find(settings, option, &Setting::option); setting != settings.end()) {
-      std::string& value = values[setting - settings.begin()];
-      value = option == *word ? next() : word->substr(option.size() + 1);
+    const auto take_value = [&] {
+      const std::string_view value = option == *word ? next() : word->substr(option.size() + 1);
       if (value.empty()) refuse("{} needs a value", option);
+      return value;
+    };
+    const bool script_is_named = code || (line.argv.size() > 1 && (line.argv[0] == "run" || line.argv[0] == "tune"));
+    if (const auto* setting = std::ranges::find(settings, option, &Setting::option); setting != settings.end()) {
+      values[setting - settings.begin()] = take_value();
+    } else if (option == "--schedule") {
+      line.schedule = read_schedule(take_value());
     } else if (*word == "--stats") {
       line.stats = true;
     } else if (*word == "--") {
@@ -142,9 +155,10 @@ CommandLine parse_command_line(std::span<const std::string_view> words) {
   }
 
   line.command = code ? Command::run_code : take_command(line.argv);
+  if (line.schedule && line.command == Command::tune_file) refuse("tune cannot follow a --schedule");
   line.code = code.value_or("");
   if (line.argv.empty()) line.argv.emplace_back();
-  for (std::size_t i = 0; i < settings.size(); ++i) apply(settings[i], values[i]);
+  for (std::size_t i = 0; i < settings.size(); ++i) enforce(settings[i], values[i]);
   line.device = device_name();
   return line;
 }

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include <weft/schedule.hpp>
 
 namespace repl {
 
@@ -20,6 +23,7 @@ struct UsageError : std::runtime_error {
 enum class Command : std::uint8_t {
   prompt,
   run_file,
+  tune_file,
   run_code,
   run_input,
   info,
@@ -37,6 +41,7 @@ struct CommandLine {
   std::vector<std::string> argv;
   /// Well spelled, but perhaps not present.
   std::string device = "cpu";
+  std::optional<weft::Schedule> schedule;
   bool stats = false;
 };
 

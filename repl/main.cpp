@@ -13,6 +13,7 @@
 #include <weft/stats.hpp>
 #include <weft/system.hpp>
 
+#include "progress.hpp"
 #include "prompt.hpp"
 
 namespace repl {
@@ -72,7 +73,12 @@ void report_stats() {
 
 Outcome execute(const CommandLine& line) {
   const auto run = [&](std::string_view text, std::string_view file) { return Session(line).run(text, file); };
+  std::optional<weft::ScheduleScope> forcing;
+  if (line.schedule) forcing.emplace(*line.schedule);
+  std::optional<weft::TuningScope> tuning;
+  if (line.command == Command::tune_file) tuning.emplace(show_progress);
   switch (line.command) {
+    case Command::tune_file:
     case Command::run_file: return run(read_script(line.argv.front()), line.argv.front());
     case Command::run_code: return run(line.code, "<string>");
     case Command::run_input: return run(read_script(stdin, "<stdin>"), "<stdin>");

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include <weft/eval.hpp>
+#include <weft/schedule.hpp>
 #include <weft/sparse.hpp>
 
 namespace weft {
@@ -110,6 +111,13 @@ class Jit final : private detail::Function {
   template <class... Arguments>
   void prepare(const Arguments&... arguments) const {
     compile(pack(arguments...));
+  }
+
+  /// Times the schedules for a call with these arguments, and stores the best, as a `TuningScope` does.
+  template <class... Arguments>
+  void tune(const Arguments&... arguments) const {
+    const TuningScope tuning;
+    prepare(arguments...);
   }
 
   /// What `weft::explain` and `weft::source` say of a call with these arguments.

@@ -21,6 +21,7 @@
 #include <weft/random.hpp>
 #include <weft/reduce.hpp>
 #include <weft/reductions.hpp>
+#include <weft/schedule.hpp>
 #include <weft/script.hpp>
 #include <weft/settings.hpp>
 #include <weft/shape.hpp>

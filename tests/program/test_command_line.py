@@ -1,5 +1,6 @@
 """The commands, options and exit statuses of the weft program."""
 import json
+import re
 import signal
 import subprocess
 import unittest
@@ -36,6 +37,20 @@ class Scripts(ProgramTest):
         self.assertRegex(place, r"^bad.weft:2:9: .*missing")
         self.assertEqual(caret.index("^"), line.index("missing"))
         self.assertIn("absent.npy", self.weft("-c", "load('absent.npy')", status=1).stderr)
+
+    def test_a_schedule_is_forced_or_refused(self):
+        code = "print(explain(lambda x: x + 1, zeros(99)))"
+        self.assertIn("2 x 2 lanes", self.weft("--schedule", "lanes=2,unroll=2", "-c", code).stdout)
+        self.assertIn("not a power of two", self.weft("--schedule=lanes=3", "-c", code, status=1).stderr)
+        self.assertIn('--schedule: "wide" is not', self.weft("--schedule", "wide=1", "-c", code, status=2).stderr)
+
+    def test_later_runs_find_what_tuning_stored(self):
+        self.write("a.weft", "f = lambda x: x + 1\nx = ones(99)\nprint(f(x)[0])\nprint(explain(f, x))")
+        tuning = self.weft("tune", "a.weft")
+        self.assertTrue(tuning.stdout.startswith("2.0\n"))
+        winner = re.search(r"^add f64\(99,\): (the default is best|(\S+) is [\d.]+ times as fast)$", tuning.stderr, re.M)
+        self.assertEqual(self.weft("run", "a.weft").stdout, tuning.stdout)
+        self.assertEqual(re.findall(r"chosen +(\S+)", tuning.stdout), [winner[2]] if winner[2] else [])
 
     def test_exit_gives_the_status(self):
         for command in [], ["repl"]:
