@@ -45,7 +45,7 @@ class Scripts(ProgramTest):
         self.assertIn('--schedule: "wide" is not', self.weft("--schedule", "wide=1", "-c", code, status=2).stderr)
 
     def test_later_runs_find_what_tuning_stored(self):
-        self.write("a.weft", "f = lambda x: x + 1\nx = ones(99)\nprint(f(x)[0])\nprint(explain(f, x))")
+        self.write("a.weft", "f = lambda x: x + 1\nx = ones(99)\ny = f(x)\nprint(y[0])\nprint(explain(f, x))")
         tuning = self.weft("tune", "a.weft")
         self.assertTrue(tuning.stdout.startswith("2.0\n"))
         winner = re.search(r"^add f64\(99,\): (the default is best|(\S+) is [\d.]+ times as fast)$", tuning.stderr, re.M)
