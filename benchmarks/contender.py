@@ -2,11 +2,15 @@
 
 It reads one request a line, and answers each with one line. Arrays pass through files in its working folder.
 
-    load WORKLOAD SIZE   get ready: weft makes the inputs, and a peer reads them, or answers "absent"
-    save_inputs          weft only: write input0.npy, input1.npy, ...
+    load WORKLOAD SIZE   read input0.npy, input1.npy, ... and get ready, but compile nothing; or answer "absent".
+                         A limit of the machine answers with the bytes or the operations in one call
     save_results         make one call, and write result0.npy, result1.npy, ...
-    time CALLS           make one call to wake the threads, then answer with the seconds that CALLS more take
-    version              peers only: answer with the library's name and version
+    time CALLS           answer with the seconds that CALLS calls take
+    time_warm CALLS      likewise, after one call to wake the threads
+    version              answer with the library's name and version
+
+One that is not C++ finds the workload in workload.py, a script that reads `inputs` and sets `workload` and `arguments`.
+A drawn workload is also in formula.txt, as one expression in `a`, `b`, `c`, ...
 """
 
 import math
@@ -23,9 +27,9 @@ BF16 = "V2"
 class Contender:
     """The process is stopped between requests, because idle thread pools spin, and would slow whoever is next."""
 
-    def __init__(self, name, command, folder, environment=None):
+    def __init__(self, name, command, folder, environment):
         self.name = name
-        self.process = subprocess.Popen(command, cwd=folder, env=os.environ | (environment or {}), text=True, bufsize=1,
+        self.process = subprocess.Popen(command, cwd=folder, env=os.environ | environment, text=True, bufsize=1,
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def __enter__(self):
@@ -48,7 +52,7 @@ class Contender:
         return reply.strip()
 
     def seconds_per_call(self, calls):
-        return float(self.ask("time", calls)) / calls
+        return float(self.ask("time_warm", calls)) / calls
 
     def calls_per_batch(self):
         """Enough calls to outlast the clock's grain and the cost of waking up."""

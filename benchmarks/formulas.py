@@ -1,76 +1,69 @@
-"""The workloads, written once for all the peers. formulas.hpp says the same to weft, and workloads.cpp has the shapes.
+"""The workloads. The Python peers and weft's interpreter all run this text, and formulas.hpp says the same in C++.
 
-Each takes `xp`, the peer's vocabulary from peers.py, so a peer that has a fused routine for a step gets to use it.
+Its free names are each library's own functions, so `tanh`, `softmax` and `layer_norm` are workloads as they stand. A
+peer that has a fused routine for `affine` or `tanh_gelu` uses that instead. workloads.cpp has the shapes.
 """
 
 import math
 
 
-def axpby(xp, x, y):
+def axpby(x, y):
     return 1.5 * x + 0.5 * y
 
 
-def tanh(xp, x):
-    return xp.tanh(x)
+def tanh_gelu(h):
+    return 0.5 * h * (1 + tanh(0.7978845608028654 * (h + 0.044715 * h * h * h)))
 
 
-def bias_gelu(xp, x, bias):
-    return xp.gelu(x + bias)
+def bias_gelu(x, bias):
+    return tanh_gelu(x + bias)
 
 
-def black_scholes(xp, a, b, c):
+def black_scholes(a, b, c):
     def normal_cdf(x):
-        return 0.5 + 0.5 * xp.erf(x * math.sqrt(0.5))
+        return 0.5 + 0.5 * erf(x * math.sqrt(0.5))
 
     rate, volatility = 0.02, 0.3
-    spot, strike, years = xp.abs(a) + 1, xp.abs(b) + 1, xp.abs(c) + 0.25
-    spread = volatility * xp.sqrt(years)
-    d1 = (xp.log(spot / strike) + (rate + volatility**2 / 2) * years) / spread
-    discounted = strike * xp.exp(-rate * years)
+    spot, strike, years = abs(a) + 1, abs(b) + 1, abs(c) + 0.25
+    spread = volatility * sqrt(years)
+    d1 = (log(spot / strike) + (rate + volatility**2 / 2) * years) / spread
+    discounted = strike * exp(-rate * years)
     call = spot * normal_cdf(d1) - discounted * normal_cdf(d1 - spread)
     return call, call - spot + discounted
 
 
-def adam(xp, weight, gradient, m, v):
+def adam(weight, gradient, m, v):
     m_next = 0.9 * m + 0.1 * gradient
-    v_next = 0.999 * xp.abs(v) + 0.001 * gradient * gradient
-    return weight - 1e-3 * m_next / (xp.sqrt(v_next) + 1e-8), m_next, v_next
+    v_next = 0.999 * abs(v) + 0.001 * gradient * gradient
+    return weight - 1e-3 * m_next / (sqrt(v_next) + 1e-8), m_next, v_next
 
 
-def add_transposed(xp, a, b):
+def add_transposed(a, b):
     return a + b.T
 
 
-def stencil(xp, u):
+def stencil(u):
     return 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])
 
 
-def l1_distance(xp, x, y):
-    return xp.abs(x - y).sum()
+def l1_distance(x, y):
+    return abs(x - y).sum()
 
 
-def swish_grad_bias(xp, gradient, x, y):
-    return (gradient * (y + xp.sigmoid(x) * (1 - y))).sum(0)
+def swish_grad_bias(gradient, x, y):
+    return (gradient * (y + sigmoid(x) * (1 - y))).sum(0)
 
 
-def column_var(xp, x):
-    return xp.var(x, 0)
+def column_var(x):
+    return var(x, 0)
 
 
-def row_argmax(xp, x):
+def row_argmax(x):
     return x.argmax(1)
 
 
-def row_logsumexp(xp, x):
-    return xp.logsumexp(x, 1)
-
-
-def softmax(xp, x):
-    return xp.softmax(x, 1)
-
-
-def layer_norm(xp, x, gain, bias):
-    return xp.layer_norm(x, gain, bias)
+def row_logsumexp(x):
+    return logsumexp(x, 1)
 
 
 def squared_distances(x, y):
@@ -78,16 +71,20 @@ def squared_distances(x, y):
     return (difference * difference).sum(2)
 
 
-def kmeans_assign(xp, x, centroids):
+def kmeans_assign(x, centroids):
     return squared_distances(x, centroids).argmin(1)
 
 
-def gauss_kernel_sum(xp, x, y, weights):
-    return (xp.exp(-squared_distances(x, y)) * weights).sum(1)
+def gauss_kernel_sum(x, y, weights):
+    return (exp(-squared_distances(x, y)) * weights).sum(1)
 
 
-def affine_relu(xp, x, w, bias):
-    return xp.relu(xp.affine(x, w, bias))
+def affine(x, w, bias):
+    return x @ w + bias
+
+
+def affine_relu(x, w, bias):
+    return relu(affine(x, w, bias))
 
 
 tanh_f64 = tanh_c64 = tanh

@@ -1,57 +1,71 @@
 """One peer as a contender: `peers.py PEER DEVICE SET` answers the requests that contender.py describes."""
 
+import ast
 import functools
 import os
 import sys
 import time
 import warnings
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
-import formulas
 import functions
-import products
 from contender import BF16
 
 EPSILON = 1e-5
+# What every library has under these names, and what each must supply in its own way.
+COMMON = "abs sqrt exp log log1p sin tanh square clip maximum where amax var float16 float32 float64"
+OWN = "erf sigmoid relu softmax logsumexp layer_norm astype"
+# The scripts define these, and a library may have a better way.
+OPTIONAL = "affine attention tanh_gelu sparse"
+
+
+class Absent(Exception):
+    """The library cannot run this workload."""
 
 
 class Peer:
-    """How to drive a library. Its other attributes are the vocabulary of formulas.py."""
+    """How to drive a library. Its other attributes are the vocabulary of the scripts."""
 
-    sparse = None
+    work = 0
 
     def adopt(self, module, names):
         for name in names.split():
             setattr(self, name, getattr(module, name))
 
     def load(self, workload, arrays):
-        """The function to time, and its arguments. The function is None if the library has no such thing."""
-        if self.set == "fused":
-            return functools.partial(getattr(formulas, workload), self), arrays
-        if self.set == "products":
-            return products.find(workload, self, arrays)
-        function, axis = functions.find(workload, self.library, self.exceptions())
-        return function, arrays + axis
+        """The function to time, and its arguments."""
+        if self.set == "functions":
+            function, axis = functions.find(workload, self.library, self.exceptions())
+            if function is None:
+                raise Absent
+            return function, arrays + axis
+        names = f"{COMMON} {OWN}".split() + [name for name in OPTIONAL.split() if hasattr(self, name)]
+        scope = {name: getattr(self, name) for name in names} | {"inputs": arrays, "__name__": __name__}
+        script = ast.parse(Path("workload.py").read_text())
+        script.body = [statement for statement in script.body if getattr(statement, "name", None) not in names]
+        exec(compile(script, "workload.py", "exec"), scope)
+        return scope["workload"], scope["arguments"]
 
     def repeat(self, function, arguments, calls):
         """Returns once all the calls have finished."""
         for _ in range(calls):
             function(*arguments)
 
+    def seconds(self, function, arguments, calls):
+        start = time.perf_counter()
+        self.repeat(function, arguments, calls)
+        return time.perf_counter() - start
+
     def to_numpy(self, result):
         return np.asarray(result)
 
-    def affine(self, x, w, bias):
-        return x @ w + bias
+    def astype(self, x, dtype):
+        return x.astype(dtype)
 
-    def attention(self, q, k, v):
-        return self.softmax(q @ k.swapaxes(1, 2) * 0.125, 2) @ v
-
-    def gelu(self, h):
-        return 0.5 * h * (1 + self.tanh(0.7978845608028654 * (h + 0.044715 * h * h * h)))
+    def no_sparse(self, *arrays):
+        raise Absent
 
     def layer_norm(self, x, gain, bias):
         centred = x - x.mean(1, keepdims=True)
@@ -67,35 +81,66 @@ class NumPy(Peer):
         import scipy.special
 
         self.version = f"NumPy {np.__version__}"
-        self.adopt(np, "abs sqrt exp log tanh var")
-        self.erf = scipy.special.erf
+        self.adopt(np, COMMON)
+        self.erf, self.amax = scipy.special.erf, np.maximum.reduce
 
     def load(self, workload, arrays):
         too_slow = self.set == "products" and arrays[0].dtype == np.float16  # no BLAS: seconds for each call
-        return (None, arrays) if arrays[0].dtype == BF16 or too_slow else super().load(workload, arrays)
-
-    def sparse(self, values, indices, offsets):
-        from scipy.sparse import csr_array
-
-        matrix = csr_array((values, indices, offsets), shape=[len(offsets) - 1] * 2)
-        return matrix, matrix.T
+        if arrays[0].dtype == BF16 or too_slow:
+            raise Absent
+        if arrays[0].dtype == np.float16:  # NumPy would add up in f16
+            self.var = lambda x, *axis, **keywords: x.var(*axis, **keywords, dtype=np.float32).astype(x.dtype)
+        else:
+            self.var = self.library.ndarray.var
+        return super().load(workload, list(map(self.library.asarray, arrays)))
 
     def sigmoid(self, x):
-        return 1 / (1 + np.exp(-x))
+        return 1 / (1 + self.exp(-x))
 
     def relu(self, x):
-        return np.maximum(x, 0)
+        return self.maximum(x, 0)
 
-    def softmax(self, x, axis):
+    def softmax(self, x, axis=-1):
         e = x - x.max(axis, keepdims=True)
-        np.exp(e, out=e)
+        self.exp(e, out=e)
         e /= e.sum(axis, keepdims=True)
         return e
 
     def logsumexp(self, x, axis):
         peak = x.max(axis, keepdims=True)
         e = x - peak
-        return peak.squeeze(axis) + np.log(np.exp(e, out=e).sum(axis))
+        return peak.squeeze(axis) + self.log(self.exp(e, out=e).sum(axis))
+
+
+class CuPy(NumPy):
+    """Uses `cupy.fuse` where that takes the formula, and is faster."""
+
+    def __init__(self, device):
+        import cupy
+        import cupyx.scipy.special
+
+        self.device = cupy.cuda.Device(int(device.partition(":")[2] or 0))
+        self.device.use()
+        self.library, self.version = cupy, f"CuPy {cupy.__version__}"
+        self.adopt(cupy, COMMON)
+        self.erf = cupyx.scipy.special.erf
+
+    def load(self, workload, arrays):
+        self.library.get_default_memory_pool().free_all_blocks()  # the contenders share the GPU's memory
+        function, arguments = super().load(workload, arrays)
+        fused = self.library.fuse(kernel_name="workload")(lambda *inputs: function(*inputs))
+        try:
+            fused(*arguments)
+        except Exception:  # it traces only some operations, and has no one error for the others
+            return function, arguments
+        return min(function, fused, key=lambda each: min(self.seconds(each, arguments, 3) for _ in range(3))), arguments
+
+    def repeat(self, function, arguments, calls):
+        super().repeat(function, arguments, calls)
+        self.device.synchronize()
+
+    def to_numpy(self, result):
+        return result.get()
 
 
 class Torch(Peer):
@@ -109,10 +154,16 @@ class Torch(Peer):
         torch.set_grad_enabled(False)
         self.library = self.torch = torch
         self.device, self.version = device, f"PyTorch {torch.__version__}"
-        self.adopt(torch, "abs sqrt exp log tanh erf sigmoid softmax logsumexp")
+        self.adopt(torch, f"{COMMON} erf sigmoid logsumexp")
         self.relu = torch.relu_  # only ever given a temporary
         self.var = functools.partial(torch.var, correction=0)
-        self.gelu = functools.partial(torch.nn.functional.gelu, approximate="tanh")
+        self.tanh_gelu = functools.partial(torch.nn.functional.gelu, approximate="tanh")
+
+    def astype(self, x, dtype):
+        return x.to(dtype)
+
+    def softmax(self, x, axis=-1):
+        return x.softmax(axis)
 
     def affine(self, x, w, bias):
         return self.torch.addmm(bias, x, w)
@@ -150,7 +201,7 @@ class Torch(Peer):
 
 
 class Inductor(Torch):
-    sparse = None
+    sparse = Peer.no_sparse
 
     def __init__(self, device):
         os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"  # no pool of processes, which could run out of turn
@@ -166,13 +217,13 @@ class Inductor(Torch):
 
     def load(self, workload, arrays):
         function, arguments = super().load(workload, arrays)
-        if function is None:
-            return None, arguments
         self.torch.compiler.reset()
         return self.torch.compile(lambda *inputs: function(*inputs), dynamic=False, fullgraph=True), arguments
 
 
 class Jax(Peer):
+    sparse = Peer.no_sparse
+
     def __init__(self, device):
         os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # the contenders share the GPU's memory
         import jax
@@ -182,41 +233,20 @@ class Jax(Peer):
         jax.config.update("jax_cpu_enable_async_dispatch", False)  # no hand-over to another thread at each call
         platform, _, index = device.partition(":")
         self.jax, self.device, self.version = jax, jax.devices(platform)[int(index or 0)], f"JAX {jax.__version__}"
-        self.adopt(jax.numpy, "abs sqrt exp log tanh var")
-        self.adopt(jax.nn, "sigmoid relu gelu softmax logsumexp")
-        self.erf = jax.scipy.special.erf
+        self.adopt(jax.numpy, COMMON)
+        self.adopt(jax.nn, "sigmoid relu softmax logsumexp")
+        self.erf, self.tanh_gelu = jax.scipy.special.erf, jax.nn.gelu
 
     def load(self, workload, arrays):
-        self.jax.config.update("jax_enable_x64", arrays[0].dtype == np.float64)
-        function, arguments = super().load(workload, [self.jax.device_put(array, self.device) for array in arrays])
-        return function and self.jax.jit(function), arguments
+        self.jax.config.update("jax_enable_x64", any(array.dtype == np.float64 for array in arrays))
+        arrays = [array.view(self.jax.numpy.bfloat16) if array.dtype == BF16 else array for array in arrays]
+        arrays = self.jax.block_until_ready(self.jax.device_put(arrays, self.device))
+        function, arguments = super().load(workload, arrays)
+        return self.jax.jit(function), arguments
 
     def repeat(self, function, arguments, calls):
         super().repeat(function, arguments, calls - 1)
         self.jax.block_until_ready(function(*arguments))
-
-
-class HostCopy(Peer):
-    """The memory's limit: the C library's copy on every core, into pages that are already mapped."""
-
-    version = "memcpy"
-
-    def __init__(self, device):
-        self.threads = len(os.sched_getaffinity(0))
-        self.pool = ThreadPoolExecutor(self.threads)
-
-    def load(self, workload, arrays):
-        source = arrays[0].ravel()
-        parts = [np.array_split(array, self.threads) for array in (source.copy(), source)]
-        return lambda *both: list(self.pool.map(np.copyto, *both)), parts
-
-
-class DeviceCopy(Torch):
-    """The memory's limit: the driver's copy from device to device."""
-
-    def load(self, workload, arrays):
-        _, (source,) = super().load(workload, arrays[:1])
-        return source.clone().copy_, [source]
 
 
 def serve(peer):
@@ -231,17 +261,20 @@ def serve(peer):
                 reply = peer.version
             case ["load", workload, _]:
                 function = arguments = None
-                function, arguments = peer.load(workload, [np.load(path) for path in sorted(Path().glob("input*.npy"))])
-                reply = "" if function else "absent"
+                try:
+                    function, arguments = peer.load(workload, list(map(np.load, sorted(Path().glob("input*.npy")))))
+                    reply = peer.work
+                except Absent:
+                    reply = "absent"
             case ["save_results"]:
                 results = function(*arguments)
                 for i, result in enumerate(results if isinstance(results, tuple) else [results]):
                     np.save(f"result{i}.npy", peer.to_numpy(result))
             case ["time", calls]:
+                reply = peer.seconds(function, arguments, int(calls))
+            case ["time_warm", calls]:
                 peer.repeat(function, arguments, 1)
-                start = time.perf_counter()
-                peer.repeat(function, arguments, int(calls))
-                reply = time.perf_counter() - start
+                reply = peer.seconds(function, arguments, int(calls))
             case _:
                 sys.exit(f"unexpected request {line!r}")
         print(reply, file=replies, flush=True)
@@ -249,5 +282,4 @@ def serve(peer):
 
 if __name__ == "__main__":
     name, device, Peer.set = sys.argv[1:]
-    copy = HostCopy if device == "cpu" else DeviceCopy
-    serve({"numpy": NumPy, "torch": Torch, "inductor": Inductor, "jax": Jax, "copy": copy}[name](device))
+    serve({"numpy": NumPy, "torch": Torch, "inductor": Inductor, "jax": Jax, "cupy": CuPy}[name](device))

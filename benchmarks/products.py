@@ -1,38 +1,48 @@
-"""The set of products, written once for all the peers. products.cpp says the same to weft, and has the inputs.
+"""The set of products, which runs after formulas.py. products.cpp says the same in C++, and has the inputs.
 
-A name is `formula.variant`. A sparse one has the three arrays of a square matrix, and then the dense operand.
+A peer that has its own way for `attention` or `sparse` uses that instead.
 """
 
-import functools
 
-DENSE = {
-    "batched": lambda xp, a, b: a @ b,
-    "square": lambda xp, a, b: a @ b,
-    "fused_matvec": lambda xp, a, b, v: (xp.tanh(a) * b) @ v,
-    "fused_vecmat": lambda xp, a, b, v: v @ (xp.tanh(a) * b),
-    "transform": lambda xp, points, rotation, shift: xp.affine(points, rotation, shift),
-    "dense_layer": lambda xp, x, w, bias: xp.gelu(xp.affine(x, w, bias)),
-    "attention": lambda xp, q, k, v: xp.attention(q, k, v),
-    # In the best order, which not every peer's einsum would find.
-    "chain": lambda xp, a, b, v: a @ (b @ v),
-}
-
-# `st` is the peer's view of the transpose of `s`.
-SPARSE = {
-    "s_v": lambda s, st, v: s @ v,
-    "st_v": lambda s, st, v: st @ v,
-    "s_d": lambda s, st, d: s @ d,
-    "st_d": lambda s, st, d: st @ d,
-    "d_s": lambda s, st, d: d @ s,
-    "d_st": lambda s, st, d: d @ st,
-}
+def batched(a, b):
+    return a @ b
 
 
-def find(name, xp, arrays):
-    """The function to time, or None if the peer has no sparse matrices, and its arguments."""
-    formula = name.partition(".")[0]
-    if formula in DENSE:
-        return functools.partial(DENSE[formula], xp), arrays
-    if xp.sparse is None:
-        return None, arrays
-    return SPARSE[formula], [*xp.sparse(*arrays[:3]), arrays[3]]
+square = batched
+transform = affine
+
+
+def fused_matvec(a, b, v):
+    return (tanh(a) * b) @ v
+
+
+def fused_vecmat(a, b, v):
+    return v @ (tanh(a) * b)
+
+
+def dense_layer(x, w, bias):
+    return tanh_gelu(affine(x, w, bias))
+
+
+def attention(q, k, v):
+    return softmax(q @ k.swapaxes(1, 2) * 0.125) @ v
+
+
+def chain(a, b, v):
+    """In the best order, which not every peer's einsum would find."""
+    return a @ (b @ v)
+
+
+def sparse(values, indices, offsets):
+    """A square matrix and its transpose, which are made once, outside the timing."""
+    from scipy.sparse import csr_array
+
+    side = len(offsets) - 1
+    matrix = csr_array((values, indices, offsets), shape=(side, side))
+    return matrix, matrix.T
+
+
+s_v = s_d = lambda s, st, d: s @ d
+st_v = st_d = lambda s, st, d: st @ d
+d_s = lambda s, st, d: d @ s
+d_st = lambda s, st, d: d @ st

@@ -1,13 +1,13 @@
-// weft as one contender of compare.py.
+// weft's contenders: one for each way to call it.
 #pragma once
 
 #include <string_view>
 
-#include <weft/weft.hpp>
+#include "protocol.hpp"
 
 namespace bench {
 
-/// Answers the requests that contender.py describes, until standard input ends. `mode` is `jit` or `plain`.
-void serve(std::string_view mode, std::string_view set, const weft::Device& device);
+/// `interface` is `jit` or `plain`, for the C++ formulas of `set`; or `script` or `formula`, for text.
+Loader loader_for(std::string_view interface, std::string_view set, const weft::Device& device);
 
 }  // namespace bench

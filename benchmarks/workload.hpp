@@ -18,9 +18,6 @@ namespace bench {
 using Tensors = std::vector<weft::Tensor>;
 using Formulas = std::vector<weft::Expr>;
 
-/// What would limit a perfect kernel on large inputs.
-enum class Bound : std::uint8_t { memory, arithmetic };
-
 /// Makes the formulas of random inputs: no two alike, and the same in every run.
 class Draw {
  public:
@@ -79,8 +76,8 @@ struct Workload {
 
   /// A formula that returns a `Tensor` has evaluated it already and cannot be traced, so both its calls are plain.
   template <class Result, class... Parameters>
-  Workload(std::string_view title, Result (*formula)(Parameters...), Formulas operands, Bound limit = Bound::memory)
-      : name(title), bound(limit), inputs(std::move(operands)) {
+  Workload(std::string_view title, Result (*formula)(Parameters...), Formulas operands, double arithmetic = 0)
+      : name(title), operations(arithmetic), inputs(std::move(operands)) {
     using namespace detail;
     static constexpr std::size_t count = sizeof...(Parameters);
     formulas = [=](const Tensors& tensors) { return as_list<weft::Expr>(call_with<count>(formula, tensors)); };
@@ -116,7 +113,8 @@ struct Workload {
   Tensors make_inputs() const { return {inputs.begin(), inputs.end()}; }
 
   std::string name;
-  Bound bound;
+  /// Those on reals in one call, or 0 where they are too few to be what limits it.
+  double operations = 0;
   Formulas inputs;
 
   Repeat jit;
@@ -125,8 +123,7 @@ struct Workload {
   std::function<Formulas(const Tensors& inputs)> formulas;
 
  private:
-  Workload(std::string_view title, Formulas operands)
-      : name(title), bound(Bound::memory), inputs(std::move(operands)) {}
+  Workload(std::string_view title, Formulas operands) : name(title), inputs(std::move(operands)) {}
 };
 
 }  // namespace bench

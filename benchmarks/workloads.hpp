@@ -9,7 +9,7 @@
 
 namespace bench {
 
-/// `set` is `fused`, `functions` or `products`, and `size` is `tiny`, `cache` or `large`.
+/// `set` is `fused`, `half`, `functions` or `products`, and `size` is `tiny`, `cache` or `large`.
 std::vector<Workload> workloads(std::string_view set, std::string_view size, const weft::Device& device);
 Workload find_workload(std::string_view name, const std::vector<Workload>& among);
 

@@ -18,14 +18,15 @@ namespace {
 constexpr std::string_view usage = R"(usage: weft_workloads [OPTION...] [WORKLOAD...]
 Prints the median microseconds of a warm call, through jit and as a plain expression. By default, for every workload.
 
-  --set SET        fused (the default), products, or functions for single operations
+  --set SET        fused (the default), half for 16-bit reals, products, or functions for single operations
   --size SIZE      tiny, cache or large (the default)
   --device DEVICE  cpu (the default), cuda or cuda:N
   --rounds N       timed batches for each figure (7); raise it under a profiler
   --explain        also print the kernels of each result
   --source         also print their LLVM IR or CUDA C
-  --list           print each workload's name and what bounds it, and stop
-  --serve MODE     take requests from compare.py; MODE is jit or plain
+  --list           print each workload's name and its count of arithmetic, and stop
+  --save-inputs    write one workload's inputs as input0.npy, input1.npy, ..., and stop
+  --serve MODE     take requests from compare.py; MODE is jit, plain, script or formula
 )";
 
 struct Options {
@@ -36,18 +37,20 @@ struct Options {
   bool explain = false;
   bool source = false;
   bool list = false;
+  bool save_inputs = false;
   std::string_view serve;
   std::vector<std::string_view> names;
 };
 
 Options parse_options(int argc, char** argv) {
-  static constexpr std::array<option, 10> known{{{"set", required_argument, nullptr, 't'},
+  static constexpr std::array<option, 11> known{{{"set", required_argument, nullptr, 't'},
                                                  {"size", required_argument, nullptr, 's'},
                                                  {"device", required_argument, nullptr, 'd'},
                                                  {"rounds", required_argument, nullptr, 'r'},
                                                  {"explain", no_argument, nullptr, 'e'},
                                                  {"source", no_argument, nullptr, 'c'},
                                                  {"list", no_argument, nullptr, 'l'},
+                                                 {"save-inputs", no_argument, nullptr, 'i'},
                                                  {"serve", required_argument, nullptr, 'w'},
                                                  {"help", no_argument, nullptr, 'h'}}};
   Options options;
@@ -60,6 +63,7 @@ Options parse_options(int argc, char** argv) {
       case 'e': options.explain = true; break;
       case 'c': options.source = true; break;
       case 'l': options.list = true; break;
+      case 'i': options.save_inputs = true; break;
       case 'w': options.serve = optarg; break;
       case 'h': fmt::print("{}", usage); std::exit(0);
       default: throw std::invalid_argument("see --help");
@@ -67,6 +71,7 @@ Options parse_options(int argc, char** argv) {
   }
   if (options.rounds < 1) throw std::invalid_argument("--rounds takes a positive number");
   options.names.assign(argv + optind, argv + argc);
+  if (options.save_inputs && options.names.size() != 1) throw std::invalid_argument("--save-inputs takes one workload");
   return options;
 }
 
@@ -98,12 +103,15 @@ void report(const bench::Workload& workload, const Options& options) {
 int main(int argc, char** argv) try {
   const Options options = parse_options(argc, argv);
   if (!options.serve.empty()) {
-    bench::serve(options.serve, options.set, options.device);
+    bench::serve(fmt::format("weft {}", weft::version()), options.device,
+                 bench::loader_for(options.serve, options.set, options.device));
     return 0;
   }
   for (const bench::Workload& workload : chosen_workloads(options)) {
     if (options.list) {
-      fmt::print("{} {}\n", workload.name, workload.bound == bench::Bound::memory ? "memory" : "arithmetic");
+      fmt::print("{} {}\n", workload.name, workload.operations);
+    } else if (options.save_inputs) {
+      bench::save_arrays("input", workload.make_inputs());
     } else {
       report(workload, options);
     }
