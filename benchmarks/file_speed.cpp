@@ -32,6 +32,18 @@ void write_records(const std::string& path, const Tensor& values) {
   }
 }
 
+void write_cells(const std::string& path, const Tensor& values, const std::function<std::string(double)>& cell) {
+  std::ofstream file(path);
+  for (std::int64_t i = 0; const double value : std::span(values.data<const double>(), values.size())) {
+    file << cell(value) << (++i % columns == 0 ? '\n' : ';');
+  }
+}
+
+std::string with_thousands(double value) {
+  const int cents = static_cast<int>(value * 9e7) + 100'000;
+  return fmt::format("{}.{:03},{:02}", cents / 100'000, cents / 100 % 1000, cents % 100);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -50,6 +62,12 @@ int main(int argc, char** argv) try {
   load_csv("load CSV, integers below 17");
   write_records(csv, values);
   load_csv("load CSV, text and blanks");
+  write_cells(csv, values, with_thousands);
+  load_csv("load CSV, thousands set apart");
+  write_cells(csv, values, [](double value) { return value < 0.9 ? "NA" : fmt::format("{:.4f}", value); });
+  load_csv("load CSV, nine tenths NA");
+  write_cells(csv, values, [](double value) { return value < 0.5 ? "TRUE" : "FALSE"; });
+  load_csv("load CSV, booleans");
 
   report("save .npy", npy, [&] { weft::save(npy, values); });
   report("load .npy", npy, [&] { weft::load(npy); });

@@ -104,6 +104,8 @@ TEST_CASE("what cannot be drawn") {
   CHECK_REFUSED(imshow, iota(f64, {4}));
   CHECK_REFUSED(imshow, iota(f64, {2, 2, 2}));
   CHECK_REFUSED(imshow, iota(f64, {2, 2}), {}, {.low = 2, .high = 1});
+  CHECK_ERROR_HAS("go from 0 to 1, and these reach 200", pixels_of(full({1, 1, 3}, 200.0)));
+  CHECK(imshow(full({1, 1}, nan)) == "????\n????\n");
   CHECK_ERROR_HAS("viridis", parse_colormap("jet"));
   CHECK_ERROR_HAS("1,000,000", pixels_of(full({1, 2'000'000}, 1.0)));
 }

@@ -38,6 +38,7 @@ TEST_CASE("a script saves and loads arrays and archives as NumPy does") {
   CHECK(session.run("print(z.files, len(z), 'y' in z, z['arr_0'])") == "['y', 'arr_0'] 2 True [1 2]\n");
   CHECK(session.run("for name, value in z.items(): print(name, value)") == "y 0.5\narr_0 [1 2]\n");
   CHECK(session.run("save(at + 'x.npy', x, cmap='gray')") == "save: cmap, vmin and vmax are for .png");
+  CHECK(session.run("save(at, x)").ends_with("has no file's name in it"));
   CHECK(session.run("save(at + 'x.png', [[1, 2]], cmap='gray')") == "");
   CHECK(contents_of(session.scratch.path("x.png")).starts_with("\x89PNG"));
 }

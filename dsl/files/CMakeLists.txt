@@ -2,6 +2,8 @@ weft_layer(weft_files USES weft_ir ${WEFT_ZIP_LIBRARY} PNG::PNG SOURCES
   csv_cell.cpp
   csv_layout.cpp
   csv_read.cpp
+  csv_sample.cpp
+  csv_text.cpp
   csv_write.cpp
   file.cpp
   formats.cpp

@@ -37,9 +37,14 @@ inline const char* append_digits(const char* at, std::uint64_t& whole) {
   return at;
 }
 
+struct NumberMarks {
+  std::optional<char> decimal{}, thousands{};
+};
+
 /// Reads a number of up to 15 digits, short of any exponent. Gives its end; `start` if it has no leading digit; or null
-/// if it is longer. Its digits and its power of ten are both exact, so their quotient is correctly rounded.
-inline const char* parse_short_number(const char* start, std::optional<char> decimal, double& value) {
+/// if it is longer, or badly grouped. Its digits and its power of ten are both exact, so their quotient is correctly
+/// rounded.
+inline const char* parse_short_number(const char* start, NumberMarks marks, double& value) {
   static constexpr std::array<double, 16> powers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
   const bool negative = *start == '-';
@@ -47,7 +52,15 @@ inline const char* parse_short_number(const char* start, std::optional<char> dec
   std::uint64_t whole = 0;
   const char* mark = append_digits(digits, whole);
   if (mark == digits) return start;
-  const bool has_mark = decimal == *mark;
+  if (marks.thousands == *mark) [[unlikely]] {
+    if (mark - digits > 3 || *digits == '0') return nullptr;
+    while (marks.thousands == *mark) {
+      const char* group = mark + 1;
+      mark = append_digits(group, whole);
+      if (mark - group != 3) return nullptr;
+    }
+  }
+  const bool has_mark = marks.decimal == *mark;
   const char* stop = has_mark ? append_digits(mark + 1, whole) : mark;
   if (stop - digits - has_mark >= std::ssize(powers)) return nullptr;
   auto magnitude = static_cast<double>(static_cast<std::int64_t>(whole));
@@ -61,6 +74,9 @@ std::optional<double> read_number(std::string_view text, char decimal);
 
 /// A value that is written without digits: NaN for a blank and for the likes of `n/a`, an infinity, true or false.
 std::optional<double> read_symbol(std::string_view text);
+
+/// What people put for a value that they lack, and so is no name of a column: `-`, `?`, `ND`, `<0.5` or `#DIV/0!`.
+bool is_placeholder(std::string_view text);
 
 /// A cell read both ways, for when the file's decimal mark is not known.
 struct Readings {

@@ -1,105 +1,17 @@
-// The guesses, in order: the delimiter, the columns that hold numbers, the header, and the decimal mark. No row with a
+// The guesses, in order: the columns that hold numbers, the header, and the decimal mark. No row with a
 // number in it is ever passed over, unless a header follows it.
 #include "dsl/files/csv_layout.hpp"
 
+#include <bitset>
 #include <cmath>
 #include <map>
 #include <tuple>
 
-#include "dsl/files/csv_cell.hpp"
+#include "dsl/files/csv_sample.hpp"
+#include "dsl/files/csv_text.hpp"
 
 namespace weft::files {
 namespace {
-
-// The sample is of so many rows, or of fewer if they are long, and of the first cells of each.
-constexpr std::size_t most_rows = 200, least_rows = 4, most_bytes = 1 << 16, most_cells = 256;
-
-struct Cell {
-  explicit Cell(std::string_view field) : text(field), readings(field) {}
-  bool is_number() const { return readings.is_number(); }
-  bool is_word() const { return !is_number() && !read_symbol(text); }
-  bool is_digits() const { return is_number() && text.find_first_not_of("0123456789") == std::string_view::npos; }
-
-  std::string_view text;
-  Readings readings;
-};
-
-/// One that is not blank.
-struct Row {
-  Scanner start;
-  bool after_gap = false;
-  std::vector<Cell> cells{};
-  std::size_t fields = 0;
-  /// The fields up to the last that is not blank.
-  std::size_t reach = 0;
-  std::size_t numbers = 0, words = 0;
-};
-using Rows = std::span<const Row>;
-
-Row read_row(Scanner& scanner) {
-  Row row{scanner};
-  while (scanner.in_row()) {
-    const Field field = scanner.next_field();
-    ++row.fields;
-    if (!field.text.empty() || (field.quotes == Field::Quotes::closed && row.fields == 1 && !scanner.in_row())) {
-      row.reach = row.fields;
-    }
-    if (row.fields > most_cells) continue;
-    const Cell& cell = row.cells.emplace_back(field.text);
-    row.numbers += cell.is_number();
-    row.words += cell.is_word();
-  }
-  return row;
-}
-
-std::vector<Row> sample(Scanner scanner) {
-  std::vector<Row> rows;
-  std::size_t bytes = 0;
-  for (bool gap = false; rows.size() < (bytes < most_bytes ? most_rows : least_rows) && scanner.start_row();) {
-    Row row = read_row(scanner);
-    row.after_gap = std::exchange(gap, row.reach == 0);
-    if (gap) continue;
-    bytes += row.start.rest().size() - scanner.rest().size();
-    rows.push_back(std::move(row));
-  }
-  return rows;
-}
-
-/// The delimiter that splits most rows, and of those the one that leaves the most text in numbers: `1,5;2,5` is two.
-std::vector<Row> sample_by_best_delimiter(std::string_view text, const LoadOptions& options) {
-  std::vector<Row> best;
-  std::tuple<bool, std::size_t, std::size_t> best_score;
-  for (const char delimiter : {',', ';', '\t', '|'}) {
-    // With a decimal comma, even one column is better read as if semicolons split it.
-    const bool trusted = delimiter == ';' && options.decimal == ',';
-    if (delimiter != ',' && !trusted && text.find(delimiter) == std::string_view::npos) continue;
-    std::vector<Row> rows = sample({text, delimiter, options.skip_lines});
-    std::size_t split = 0, digits = 0;
-    for (const Row& row : rows) {
-      if (row.fields == 1 && !trusted) continue;
-      ++split;
-      for (const Cell& cell : row.cells) digits += cell.is_number() ? cell.text.size() : 0;
-    }
-    const std::tuple score(2 * split > rows.size(), digits, split);
-    if (delimiter != ',' && score <= best_score) continue;
-    best = std::move(rows);
-    best_score = score;
-  }
-  return best;
-}
-
-/// Spaces are everywhere in text, so they count only as a last resort and between numbers, as numpy.savetxt puts them.
-std::vector<Row> sample_by_any_delimiter(std::string_view text, const LoadOptions& options) {
-  std::vector<Row> rows = sample_by_best_delimiter(text, options);
-  if (rows.empty() || rows.back().fields > 1) return rows;
-  std::vector<Row> spaced = sample({text, ' ', options.skip_lines});
-  const auto later_half = [](Rows all) { return all.subspan(all.size() / 2); };
-  const auto is_split = [](const Row& row) { return row.fields > 1 && row.words == 0; };
-  if (spaced.empty() || !std::ranges::all_of(later_half(spaced), is_split)) return rows;
-  if (!std::ranges::all_of(later_half(rows), &Row::numbers)) return spaced;
-  fail("the spaces in line {} could set apart columns or thousands; set delimiter to a space, or to a semicolon",
-       rows.back().start.line());
-}
 
 /// What the rows of values have in common.
 class Profile {
@@ -110,25 +22,24 @@ class Profile {
     for (std::size_t most = 0; const auto& [width, fields] : fields_in_rows_of) {
       if (fields >= most) std::tie(width_, most) = std::pair(width, fields);
     }
-    std::vector<int> numbers(most_cells), words(most_cells);
+    std::vector<int> numbers(Row::most_cells), words(Row::most_cells);
     for (const Row& row : rows) {
       if (row.numbers == 0 || row.fields < width_) continue;
+      reach_ = std::max(reach_, row.reach);
       for (std::size_t i = 0; i < row.cells.size(); ++i) {
         numbers[i] += row.cells[i].is_number();
         words[i] += row.cells[i].is_word();
       }
     }
-    for (std::size_t i = 0; i < most_cells; ++i) {
+    for (std::size_t i = 0; i < Row::most_cells; ++i) {
       if (numbers[i] > 0 && numbers[i] >= words[i]) numeric_.push_back(i);
     }
   }
 
-  std::size_t width() const { return width_; }
-
-  /// The first column of numbers in which this row has a word.
-  std::optional<std::size_t> stray_word(const Row& row) const {
+  /// The first column of numbers in which this row has a name.
+  std::optional<std::size_t> stray_name(const Row& row) const {
     for (const std::size_t i : numeric_) {
-      if (i < row.cells.size() && row.cells[i].is_word()) return i;
+      if (i < row.cells.size() && row.cells[i].is_name()) return i;
     }
     return {};
   }
@@ -137,14 +48,14 @@ class Profile {
   bool surely_has_values(const Row& row) const {
     if (row.numbers == 0) return false;
     const auto first = std::ranges::find_if(row.cells, [](const Cell& cell) { return !cell.text.empty(); });
-    return !first->is_word() || (row.fields >= width_ && 2 * row.reach > width_ && !stray_word(row));
+    return !first->is_word() || (row.fields >= width_ && 2 * row.reach > width_ && !stray_name(row));
   }
 
   /// Of `rows.front()`.
   bool could_be_title(Rows rows) const {
     const Row& row = rows.front();
     return rows.size() > 1 && row.numbers == 0 && row.words > 0 &&
-           (row.fields < width_ || stray_word(row) || rows[1].after_gap);
+           (row.fields < width_ || stray_name(row) || rows[1].after_gap);
   }
 
   /// The row above the values that has the most names. Of equals it is the first after the last gap, since a title has
@@ -157,48 +68,77 @@ class Profile {
       const Row& row = rows[i];
       gap |= row.after_gap;
       const bool set_apart = i + 1 < rows.size() && rows[i + 1].after_gap;
-      const bool has_names = row.fields >= width_ ? row.words > (width_ > 2) : row.words > 1 && !set_apart;
-      if (row.numbers > 0 || !has_names) continue;
+      // A name such as Na reads as a value, so every cell counts.
+      const bool has_names = row.words > 0 && row.filled > (row.fields < width_ || width_ > 2);
+      if (row.numbers > 0 || !has_names || (set_apart && (row.fields < width_ || row.reach < reach_))) continue;
       if (numeric_.empty() && row.fields >= width_) return i;
-      const std::pair score(row.reach <= width_, row.words);
-      if (!stray_word(row) || (header && (gap ? score < best : score <= best))) continue;
+      const std::pair score(row.reach <= width_, row.filled);
+      if (!stray_name(row) || (header && (gap ? score < best : score <= best))) continue;
       std::tie(header, best, gap) = std::tuple(i, score, false);
     }
     return header;
   }
 
  private:
-  std::size_t width_ = 0;
+  std::size_t width_ = 0, reach_ = 0;
   std::vector<std::size_t> numeric_;
 };
 
-/// Whether the numbers of `row` count columns, as pandas does from 0, or years; and those of the next row do not.
-bool counts_columns(const Row& row, const Row& next) {
+/// Whether the numbers of the first row look like names, and those below do not: they count columns, as pandas does
+/// from 0, or rise or fall like years or wavelengths.
+bool counts_columns(Rows table) {
+  const Row &row = table[0], &next = table[1];
   const auto is_year = [](const Cell& cell) {
     return cell.is_digits() && std::abs(*cell.readings.point - 2000) <= 100;
   };
   std::vector<double> counts;
-  bool years = true, indices = true;
-  const bool has_corner = row.cells.front().text.empty();
+  bool years = true, above_fractions = true;
   for (std::size_t i = 0; i < std::min(row.cells.size(), next.cells.size()); ++i) {
     const Cell& cell = row.cells[i];
     if (!cell.is_number()) continue;
     if (!cell.is_digits()) return false;
     years &= is_year(cell) && !is_year(next.cells[i]);
-    indices &= *cell.readings.point == static_cast<double>(counts.size()) && (has_corner || !next.cells[i].is_digits());
+    above_fractions &= !next.cells[i].is_digits();
     counts.push_back(*cell.readings.point);
   }
-  if (counts.size() < 2) return has_corner && indices && row.fields == 2 && counts.size() == 1;
+  if (counts.empty()) return false;
+  const bool has_corner = row.cells.front().text.empty();
+  const bool from_zero = counts.front() == 0 && row.words == 0;
+  if (counts.size() == 1)
+    return row.fields == 2 && (has_corner ? from_zero : years && above_fractions && row.words > 0);
+
   const double step = counts[1] - counts[0];
-  for (std::size_t i = 1; i < counts.size(); ++i) years &= step != 0 && counts[i] - counts[i - 1] == step;
-  return (years && std::abs(step) <= 10) || (indices && row.words == 0);
+  bool even = true;
+  for (std::size_t i = 1; i < counts.size(); ++i) {
+    if ((counts[i] - counts[i - 1]) * step <= 0) return false;
+    even &= counts[i] - counts[i - 1] == step;
+  }
+  if (years || (has_corner && next.cells.front().is_word())) return true;
+  if (even && from_zero && step == 1) return has_corner || above_fractions;
+  // A few rows typed by hand often start with 1,2,3.
+  const auto has_fractions = [&](const Row& below) {
+    return std::ranges::count_if(below.cells, &Cell::is_digits) <= 1 + std::ssize(counts) / 4;
+  };
+  return even && above_fractions && counts.size() > 2 && table.size() > 4 &&
+         std::ranges::all_of(table.subspan(1), has_fractions);
+}
+
+/// R and `save` put each name in quotes, even one that is a number, and never a value.
+bool quotes_numbers(const Row& row, const Row& next) {
+  const auto has_idle_quotes = [&](const Cell& cell) {
+    return cell.quoted && (!cell.is_number() || cell.text.find(row.start.delimiter()) == std::string_view::npos);
+  };
+  const auto is_bare_number = [](const Cell& cell) { return !cell.quoted && cell.is_number(); };
+  return row.numbers > 0 && std::ranges::all_of(row.cells, has_idle_quotes) &&
+         std::ranges::any_of(next.cells, is_bare_number);
 }
 
 /// For the first row of a table in which no row is just names.
 bool is_header_of_numbers(Rows table, const Profile& profile) {
   const Row& row = table.front();
-  const std::optional<std::size_t> word = profile.stray_word(row);
-  const bool counts = table.size() > 1 && counts_columns(row, table[1]);
+  if (table.size() > 1 && quotes_numbers(row, table[1])) return true;
+  const std::optional<std::size_t> word = profile.stray_name(row);
+  const bool counts = table.size() > 1 && counts_columns(table);
   // Below a blank corner, pandas writes the rows' labels, or counts them too.
   const auto labels = [&](std::size_t i) {
     return i >= table.size() || table[i].cells.front().is_word() ||
@@ -206,8 +146,7 @@ bool is_header_of_numbers(Rows table, const Profile& profile) {
   };
   if (counts && (word || (row.cells.front().text.empty() && labels(1) && labels(2) && labels(3)))) return true;
   if (counts) {
-    fail("line {} could be values, or a header that counts years or columns; set header to say which",
-         row.start.line());
+    fail("line {} could be values, or a header of years or other numbers; set header to say which", row.start.line());
   }
   if (word) {
     fail("line {}, column {}: {} is not a number, though its row has numbers; set header to say whether it is one",
@@ -216,12 +155,24 @@ bool is_header_of_numbers(Rows table, const Profile& profile) {
   return false;
 }
 
-/// `price` above `1,5` is a title above two columns, or the header of one.
-void refuse_lone_decimal_commas(const Row& above, Rows table) {
-  const auto is_pair = [](const Row& row) { return row.fields == 2 && row.numbers == 2 && row.cells[1].is_digits(); };
-  if (above.fields == 1 && table.front().start.delimiter() == ',' && std::ranges::all_of(table, is_pair)) {
-    fail("line {} could be two columns, or one with a decimal comma; set delimiter or decimal to say which",
-         table.front().start.line());
+/// Rows like `1,5` with no header are two columns, unless a lone name is above them, or they are written as no two
+/// numbers would be: `0,05` and `1.234,50`.
+void refuse_split_numbers(Rows above, Rows table) {
+  const auto is_one_number = [](const Row& row) {
+    return row.fields > 1 && row.numbers == row.fields &&
+           Readings({row.cells.front().text.begin(), row.cells.back().text.end()}).is_number();
+  };
+  const auto is_odd = [](const Row& row) {
+    const Cell& second = row.cells[1];
+    return second.text.size() > 1 && second.is_digits() &&
+           (second.text.front() == '0' || (second.text.size() == 2 && row.cells[0].readings.is_ambiguous()));
+  };
+  if (table.front().start.delimiter() != ',' || !std::ranges::all_of(table, is_one_number)) return;
+  if ((!above.empty() && above.back().fields == 1) || std::ranges::any_of(table, is_odd)) {
+    fail(
+        "the commas in line {} could set apart columns, or be part of one number; set delimiter to a comma, or to a "
+        "semicolon",
+        table.front().start.line());
   }
 }
 
@@ -233,6 +184,7 @@ std::vector<std::string> read_names(Scanner scanner, std::size_t width) {
     for (std::size_t at = 0; at < text.size(); at += quotes == Field::Quotes::closed && text[at] == '"' ? 2 : 1) {
       names[i] += text[at];
     }
+    names[i] = as_utf8(names[i]);
   }
   return names;
 }
@@ -247,23 +199,39 @@ std::vector<std::string> names_in_comment(const Row& first, std::size_t width) {
   return row.reach == width && row.numbers == 0 ? read_names(row.start, width) : std::vector<std::string>();
 }
 
-std::optional<char> commoner_mark(Rows rows) {
+Notation find_notation(Rows rows, char delimiter) {
   int points = 0, commas = 0;
+  bool unclear_commas = false;
+  std::bitset<Row::most_cells> unclear_points, round_thousands, integers;
   for (const Row& row : rows) {
-    for (const Cell& cell : row.cells) {
-      if (const std::optional<char> mark = cell.readings.mark()) ++(mark == '.' ? points : commas);
+    for (std::size_t i = 0; const Cell& cell : row.cells) {
+      const bool has_comma = cell.text.find(',') != std::string_view::npos;
+      points += cell.readings.mark() == '.';
+      commas += cell.readings.mark() == ',';
+      unclear_commas |= cell.readings.is_ambiguous() && has_comma;
+      if (cell.readings.is_ambiguous() && !has_comma) unclear_points.set(i);
+      if (cell.readings.is_ambiguous() && cell.text.ends_with('0')) round_thousands.set(i);
+      if (cell.is_number() && cell.text.find_first_of(".,") == std::string_view::npos) integers.set(i);
+      ++i;
     }
   }
-  if (points + commas == 0) return {};
-  // Between commas, "1,2" is more often a list than a number, so any point outweighs it.
-  return points >= commas || (points > 0 && rows.front().start.delimiter() == ',') ? '.' : ',';
+  // Commas and spaces are the custom where a point is the decimal mark, and semicolons where a comma is. What goes
+  // against the custom is more often a list such as "1,2", or a month such as 10.2024.
+  const bool custom_is_point = delimiter == ',' || delimiter == ' ', custom_is_comma = delimiter == ';';
+  if (points + commas == 0) {
+    // What writes 1.230 for a fraction would write 987.000, and not 987. With tabs, even 1.234 is in doubt.
+    const bool like_thousands = (integers & (custom_is_point ? round_thousands : unclear_points)).any();
+    return {.trusts_point =
+                !unclear_commas && !like_thousands && !custom_is_comma && (custom_is_point || unclear_points.any())};
+  }
+  const bool point = custom_is_point ? points > 0 : custom_is_comma ? commas == 0 : points >= commas;
+  return {.decimal = point ? '.' : ',', .contested = points > 0 && (commas > 0 || custom_is_comma)};
 }
 
 }  // namespace
 
 Layout find_layout(std::string_view text, const LoadOptions& options) {
-  const std::vector<Row> rows = options.delimiter ? sample({text, *options.delimiter, options.skip_lines})
-                                                  : sample_by_any_delimiter(text, options);
+  const std::vector<Row> rows = sample_rows(text, options);
   if (rows.empty()) fail("the file has no rows");
   const Profile profile(rows);
 
@@ -275,8 +243,8 @@ Layout find_layout(std::string_view text, const LoadOptions& options) {
     table = table.subspan(header.value_or(0));
     while (!header && profile.could_be_title(table)) table = table.subspan(1);
     has_header = header || options.header || is_header_of_numbers(table, profile);
-    if (!has_header && !options.delimiter && table.size() < rows.size()) {
-      refuse_lone_decimal_commas(rows[rows.size() - table.size() - 1], table);
+    if (!has_header && !options.delimiter && !options.decimal) {
+      refuse_split_numbers(Rows(rows).first(rows.size() - table.size()), table);
     }
   }
 
@@ -285,11 +253,16 @@ Layout find_layout(std::string_view text, const LoadOptions& options) {
   layout.width = std::max(first.reach, std::ranges::min(table, {}, &Row::fields).fields);
   if (has_header) {
     layout.names = read_names(first.start, layout.width);
+    if (lacks_corner(table)) {
+      layout.names.emplace(layout.names.begin());
+      ++layout.width;
+    }
     while (layout.body.in_row()) layout.body.next_field();
   } else if (!options.header) {
     layout.names = names_in_comment(first, layout.width);
   }
-  layout.decimal = options.decimal ? options.decimal : commoner_mark(table.subspan(has_header));
+  layout.notation =
+      options.decimal ? Notation{options.decimal} : find_notation(table.subspan(has_header), first.start.delimiter());
   return layout;
 }
 

@@ -6,6 +6,15 @@
 
 namespace weft::files {
 
+/// What the first rows show of how numbers are written. A cell such as `1,234` needs it.
+struct Notation {
+  std::optional<char> decimal{};
+  /// There are signs of the other mark too, so neither is taken for a thousands separator in such a cell.
+  bool contested = false;
+  /// While no cell has shown the mark, `1.234` is a fraction.
+  bool trusts_point = false;
+};
+
 struct Layout {
   /// At the first row of values.
   Scanner body;
@@ -13,8 +22,7 @@ struct Layout {
   std::size_t width = 0;
   /// One for each column, or none.
   std::vector<std::string> names{};
-  /// Unless the first rows do not show it.
-  std::optional<char> decimal{};
+  Notation notation{};
 };
 
 /// Throws where the file could be read in two ways. The layout refers to `text` and to `options.skip_lines`, which

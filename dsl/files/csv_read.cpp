@@ -1,14 +1,13 @@
 // Reads the rows of a CSV file into a matrix, in one pass over its text.
-#include <iconv.h>
-
 #include <cmath>
 #include <limits>
 
 #include <weft/factories.hpp>
 
 #include "dsl/files/csv.hpp"
-#include "dsl/files/csv_cell.hpp"
 #include "dsl/files/csv_layout.hpp"
+#include "dsl/files/csv_sample.hpp"
+#include "dsl/files/csv_text.hpp"
 
 namespace weft::files {
 namespace {
@@ -16,51 +15,6 @@ namespace {
 using Fault = Table::Contents::Fault;
 
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-
-/// A file as UTF-8, without its byte-order mark, and ending in LF. It is read and not mapped, since a mapping would
-/// crash the host if another program shortened the file.
-class Text {
- public:
-  Text(InputFile& file, const LoadOptions& options) {
-    check_size("the text", static_cast<double>(file.remaining()), options);
-    allocate(file.remaining());
-    file.read(std::as_writable_bytes(letters_));
-    if (view().starts_with("\xff\xfe") || view().starts_with("\xfe\xff")) convert_from_utf16();
-    if (view().starts_with("\xef\xbb\xbf")) letters_ = letters_.subspan(3);
-    letters_ = {letters_.data(), letters_.size() + 1};
-    std::fill_n(&letters_.back(), 1 + read_ahead, '\n');
-    if (view().substr(0, view().find_first_of("\r\n")).find('\0') != std::string_view::npos) {
-      fail("this is neither a NumPy file nor text: its first line holds a NUL byte");
-    }
-  }
-
-  std::string_view view() const { return {letters_.data(), letters_.size()}; }
-
- private:
-  /// With room for the LF and for reading ahead. A tensor's memory comes in huge pages, which fill much faster.
-  void allocate(std::size_t size) {
-    storage_ = empty({size + 1 + read_ahead}, u8);
-    letters_ = {reinterpret_cast<char*>(bytes_of(storage_).data()), size};
-  }
-
-  void convert_from_utf16() {
-    const Tensor original = storage_;
-    char* from = letters_.data();
-    std::size_t from_left = letters_.size();
-    allocate(from_left / 2 * 3);
-    char* to = letters_.data();
-    std::size_t to_left = letters_.size();
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (reinterpret_cast<std::intptr_t>(converter) == -1) fail("this system cannot read UTF-16; save it as UTF-8");
-    iconv(converter, &from, &from_left, &to, &to_left);
-    iconv_close(converter);
-    if (from_left != 0) fail("the text starts as UTF-16, but is truncated or damaged");
-    letters_ = {letters_.data(), to};
-  }
-
-  Tensor storage_;
-  std::span<char> letters_;
-};
 
 /// With one to spare for a row that proves blank or short. A whole row has a delimiter or a line end for each column,
 /// so no shape of file can ask for more than about 16 times its own size.
@@ -95,9 +49,36 @@ std::size_t read_small_integers(Scanner& scanner, double* cells, std::size_t mos
   return count;
 }
 
+/// Whether the rest of the text is a few notes, such as a table's source: rows that have no number, and no cell past
+/// the first or too few fields.
+bool has_only_notes(Scanner scanner, std::size_t width) {
+  constexpr std::size_t most_bytes = 1 << 14;
+  if (width == 1 || scanner.rest().size() > most_bytes) return false;
+  while (scanner.start_row()) {
+    const Row row = read_row(scanner);
+    if (row.words != row.filled || (row.reach > 1 && row.fields >= width)) return false;
+    if (row.reach > 0 && row.cells.front().text.starts_with('"')) return false;  // an open quote may hide rows
+  }
+  return true;
+}
+
+/// Whether the first cell that is not blank starts with a word for a total. `Summer` does not.
+bool is_called_total(Scanner scanner) {
+  std::string label;
+  for (scanner.start_row(); scanner.in_row() && label.empty();) label = lower_case(scanner.next_field().text);
+  constexpr std::array words{"total",  "totals",      "grand total",    "sum",      "somme", "summe",
+                             "gesamt", "gesamtsumme", "gesamtergebnis", "insgesamt"};
+  return std::ranges::any_of(words, [&](std::string_view word) {
+    return label.starts_with(word) &&
+           (label.size() == word.size() || label[word.size()] == ' ' || label[word.size()] == ':');
+  });
+}
+
 class BodyReader {
  public:
-  BodyReader(const Layout& layout, double* cells) : layout_(layout), cells_(cells), decimal_(layout.decimal) {}
+  BodyReader(const Layout& layout, double* cells) : layout_(layout), cells_(cells) {
+    if (layout.notation.decimal) settle(*layout.notation.decimal, layout.notation.contested);
+  }
 
   /// Gives the number of rows.
   std::size_t read() {
@@ -106,17 +87,21 @@ class BodyReader {
     Scanner scanner = layout_.body;
     std::string_view last_row;
     std::int64_t last_line = 0;
-    while (scanner.start_row()) {
+    for (bool met_gap = false; scanner.start_row();) {
       const std::string_view row = scanner.rest();
       const std::int64_t line = scanner.line();
-      if (!read_row(scanner)) continue;
+      if (!read_values(scanner)) {
+        // Only the first gap can end the table, since some files have one after every row.
+        if (rows_ > 0 && !std::exchange(met_gap, true) && has_only_notes(scanner, layout_.width)) break;
+        continue;
+      }
       ++rows_;
       last_row = row;
       last_line = line;
       // At most once: a cell has shown what the ambiguous ones above it mean.
       if (decimal_ && std::exchange(met_ambiguity_, false)) return read();
     }
-    if (rows_ > 2 && is_total(Scanner(last_row, scanner.delimiter()))) {
+    if (rows_ > 2 && is_called_total({last_row, scanner.delimiter()}) && ends_in_sums()) {
       for (auto& fault : faults_) {
         if (fault && fault->line >= last_line) fault.reset();
       }
@@ -130,8 +115,16 @@ class BodyReader {
   std::vector<std::unique_ptr<Fault>> take_faults() { return std::move(faults_); }
 
  private:
+  void settle(char decimal, bool contested) {
+    decimal_ = decimal;
+    contested_ = contested;
+    quoted_marks_ = {decimal, contested ? std::nullopt : std::optional(decimal == '.' ? ',' : '.')};
+    const auto bare = [&](std::optional<char> mark) { return mark == layout_.body.delimiter() ? std::nullopt : mark; };
+    bare_marks_ = {bare(quoted_marks_.decimal), bare(quoted_marks_.thousands)};
+  }
+
   /// False if it is blank.
-  bool read_row(Scanner& scanner) {
+  bool read_values(Scanner& scanner) {
     const std::size_t width = layout_.width;
     const std::int64_t first_line = scanner.line();
     double* row = cells_ + rows_ * width;
@@ -169,51 +162,59 @@ class BodyReader {
   bool read_plain_number(Scanner& scanner, double& value) const {
     const char* start = scanner.field_start();
     const bool quoted = *start == '"';
-    const auto decimal = quoted || decimal_ != scanner.delimiter() ? decimal_ : std::nullopt;
+    const NumberMarks marks = quoted ? quoted_marks_ : bare_marks_;
     const auto finish_at = [&](const char* stop) {
       return stop != nullptr && (!quoted || *stop++ == '"') && scanner.finish_padded_field_at(stop);
     };
     if (quoted) ++start;
-    const char* stop = parse_short_number(start, decimal, value);
+    const char* stop = parse_short_number(start, marks, value);
     if (stop == start) return false;
     if (stop != nullptr && *stop != 'e' && *stop != 'E') return finish_at(stop);
-    return decimal && finish_at(parse_number(scanner.rest().substr(quoted), *decimal, value));
+    return marks.decimal && finish_at(parse_number(scanner.rest().substr(quoted), *marks.decimal, value));
   }
 
   double read_cell(std::string_view text, std::int64_t line, std::unique_ptr<Fault>& fault) {
-    if (const auto number = decimal_ ? read_number(text, *decimal_) : std::nullopt) return *number;
+    const auto refuse = [&](Fault::Cause cause) {
+      if (!fault) fault = std::make_unique<Fault>(Fault{line, quote(text), cause, rows_ == 0});
+      return nan;
+    };
     if (const auto symbol = read_symbol(text)) return *symbol;
-    if (fault && decimal_) return nan;
+    if (decimal_) {
+      if (const auto number = read_number(text, *decimal_)) {
+        const bool doubtful =
+            contested_ && text.find(*decimal_) == std::string_view::npos && Readings(text).is_ambiguous();
+        return doubtful ? refuse(Fault::Cause::unknown_mark) : *number;
+      }
+      return fault ? nan : refuse(Readings(text).is_number() ? Fault::Cause::other_mark : Fault::Cause::text);
+    }
 
     const Readings readings(text);
-    auto cause = readings.is_number() ? Fault::Cause::other_mark : Fault::Cause::text;
-    if (!decimal_ && readings.is_number()) {
-      // Semicolons are the custom where 1.234 is a thousand and more. Elsewhere a point is taken at its word.
-      const bool trusted = text.find('.') != std::string_view::npos && layout_.body.delimiter() != ';';
-      decimal_ = readings.is_ambiguous() && trusted && !met_ambiguity_ ? '.' : readings.mark();
-      if (decimal_ || !readings.is_ambiguous()) return *(decimal_ == ',' ? readings.comma : readings.point);
-      cause = Fault::Cause::unknown_mark;
-      met_ambiguity_ = true;
+    if (!readings.is_number()) return refuse(Fault::Cause::text);
+    if (!readings.is_ambiguous()) {
+      if (const auto mark = readings.mark()) settle(*mark, mark == '.' && layout_.body.delimiter() == ';');
+      return *(decimal_ == ',' ? readings.comma : readings.point);
     }
-    if (!fault) fault = std::make_unique<Fault>(Fault{line, quote(text), cause, rows_ == 0});
-    return nan;
+    if (layout_.notation.trusts_point && !met_ambiguity_ && text.find('.') != std::string_view::npos) {
+      settle('.', /*contested=*/true);
+      return *readings.point;
+    }
+    met_ambiguity_ = true;
+    return refuse(Fault::Cause::unknown_mark);
   }
 
   [[noreturn]] void refuse_row(std::int64_t line, std::size_t fields) const {
-    const bool split_number = fields > layout_.width && layout_.body.delimiter() == ',';
+    const bool commas = layout_.body.delimiter() == ',';
+    std::string advice = commas && fields > layout_.width
+                             ? "a cell with a comma in it needs quotes, or another delimiter"
+                             : "if it is no part of the table, put it in skip_lines";
+    if (commas && fields + layout_.width == 3 && layout_.names.size() < 2) {
+      advice += "; if this is one column with decimal commas, set decimal";
+    }
     fail("line {} has {} field{}, but the {} has {}; {}", line, fields, fields == 1 ? "" : "s",
-         layout_.names.empty() ? "first row" : "header", layout_.width,
-         split_number ? "a cell with a comma in it needs quotes, or another delimiter"
-                      : "if it is no part of the table, put it in skip_lines");
+         layout_.names.empty() ? "first row" : "header", layout_.width, advice);
   }
 
-  /// Whether the last row both says that it is a total, and is one.
-  bool is_total(Scanner scanner) const {
-    std::string label;
-    for (scanner.start_row(); scanner.in_row() && label.empty();) label = lower_case(scanner.next_field().text);
-    const auto starts_label = [&](std::string_view word) { return label.starts_with(word); };
-    if (std::ranges::none_of(std::array{"total", "grand total", "sum", "gesamt"}, starts_label)) return false;
-
+  bool ends_in_sums() const {
     const std::size_t width = layout_.width;
     const double* last = cells_ + (rows_ - 1) * width;
     std::vector<double> sums(width);
@@ -232,6 +233,9 @@ class BodyReader {
   const Layout& layout_;
   double* cells_;
   std::optional<char> decimal_;
+  bool contested_ = false;
+  /// Those that `read_plain_number` may take.
+  NumberMarks quoted_marks_, bare_marks_;
   bool met_ambiguity_ = false;
   std::size_t rows_ = 0, reach_ = 0;
   std::vector<std::unique_ptr<Fault>> faults_;
@@ -276,6 +280,8 @@ Table read_csv(InputFile& file, const std::string& path, const LoadOptions& opti
   const LoadOptions settings = with_declared_delimiter(text.view(), options);
   check_marks(settings.delimiter, settings.decimal);
   Layout layout = find_layout(text.view(), settings);
+  // UTF-16 comes from spreadsheets, which write numbers as their locale shows them.
+  if (text.was_utf16()) layout.notation.trusts_point = false;
 
   const std::size_t capacity = most_rows(layout.body.rest(), layout.width) * layout.width;
   check_size("the matrix", static_cast<double>(capacity * sizeof(double)), options);

@@ -36,9 +36,7 @@ class Scanner {
     while (at_ != end_) {
       while (!skipped_.empty() && skipped_.front() < line_) skipped_ = skipped_.subspan(1);
       const bool skipped = !skipped_.empty() && skipped_.front() == line_;
-      // Cells such as #N/A and #ff8000 start no comment.
-      const bool is_comment = at_[0] == '#' && (at_[1] == ' ' || at_[1] == '#' || ends_line(at_[1]));
-      if (!skipped && !is_comment) return in_row_ = true;
+      if (!skipped && (*at_ != '#' || !is_comment())) return in_row_ = true;
       const char* start = at_;
       pass_line_end(std::find_if(at_, end_, ends_line));
       comment_ = skipped ? std::string_view() : std::string_view(start, at_);
@@ -77,6 +75,14 @@ class Scanner {
  private:
   static bool ends_line(char letter) { return letter == '\n' || letter == '\r'; }
   bool is_padding(char letter) const { return (letter == ' ' || letter == '\t') && letter != delimiter_; }
+
+  /// Of a line that starts with `#`. Cells such as #N/A and #ff8000 start no comment, and nor does the ######## that a
+  /// spreadsheet shows for what does not fit.
+  bool is_comment() const {
+    if (delimiter_ == ' ') return !rest().starts_with("#N/A");
+    const char next = rest()[rest().find_first_not_of('#')];
+    return next != delimiter_ && (at_[1] == '#' || next == ' ' || ends_line(next));
+  }
 
   static std::string_view trim(std::string_view text) {
     while (!text.empty() && (text.front() == ' ' || text.front() == '\t')) text.remove_prefix(1);

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "dsl/files/csv.hpp"
+#include "dsl/files/csv_cell.hpp"
 #include "ir/dtype.hpp"
 
 namespace weft {
@@ -13,8 +14,11 @@ class Writer {
   Writer(const files::Replacement& file, const CsvStyle& style) : file_(file), style_(style) {}
 
   void add_header() {
+    // Quotes around them all tell names such as 2024 from values.
+    const bool has_number =
+        std::ranges::any_of(style_.names, [](const std::string& name) { return files::Readings(name).is_number(); });
     for (const std::string& name : style_.names) {
-      const bool plain = !name.empty() && name.find_first_of(",;\t |\"\r\n#") == std::string::npos &&
+      const bool plain = !has_number && !name.empty() && name.find_first_of(",;\t |\"\r\n#") == std::string::npos &&
                          name.find(style_.delimiter) == std::string::npos;
       if (!plain) text_ += '"';
       for (const char letter : name) text_.append(letter == '"' ? 2 : 1, letter);
@@ -26,11 +30,15 @@ class Writer {
   template <class Number>
   void add_rows(const Expr& x, std::int64_t width) {
     const Tensor host = files::on_host(x.astype(dtype_of<Number>));
+    // With no delimiter in the file, a decimal comma would be taken for one.
+    const bool quoted = width == 1 && style_.decimal == ',' && std::floating_point<Number>;
     for (std::int64_t column = 0; const Number value : std::span(host.data<const Number>(), host.size())) {
       std::array<char, 32> digits;
       char* end = std::to_chars(digits.begin(), digits.end(), value).ptr;
       if constexpr (std::floating_point<Number>) end = mark_as_real(digits.begin(), end);
+      if (quoted) text_ += '"';
       text_.append(digits.begin(), end);
+      if (quoted) text_ += '"';
       if (++column == width) column = 0;
       text_ += column == 0 ? '\n' : style_.delimiter;
       if (text_.size() >= 1 << 16) flush();

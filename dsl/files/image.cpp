@@ -125,6 +125,11 @@ Image::Image(const Expr& x, const Shading& shading) {
     return;
   }
   const double full = ir::is_integer(x.dtype()) ? 255 : 1;
+  // A little too much is clipped. Far too much is another scale, and would come out white.
+  if (const double high = range_of(values).value_or(Range{}).high; high > 2 * full) {
+    fail("colours of {} go from 0 to {}, and these reach {:g}; divide them, or convert to uint8", x.dtype(), full,
+         high);
+  }
   for (std::size_t i = 0; i < pixels.size(); ++i) {
     const auto pixel = std::span(values).subspan(i * channels, channels);
     if (std::ranges::any_of(pixel, [](double value) { return std::isnan(value); })) continue;

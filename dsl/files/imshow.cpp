@@ -151,7 +151,8 @@ std::string imshow(const Expr& image, const Terminal& terminal, const Shading& s
   const Image pixels = files::about("imshow", [&] { return Image(image, {colormap, shading.low, shading.high}); });
   Screen screen(terminal);
   draw(screen, pixels, terminal);
-  if (pixels.range) draw_key(screen, *pixels.range, colormap, terminal);
+  const bool all_nan = std::ranges::all_of(pixels.pixels, [](const Colour& pixel) { return pixel[3] == 0; });
+  if (pixels.range && !all_nan) draw_key(screen, *pixels.range, colormap, terminal);
   return screen.text();
 }
 

@@ -16,7 +16,7 @@ std::string_view explanation(const Fault& fault) {
     case Fault::Cause::other_mark:
       return "does not have the decimal mark of the other numbers; set decimal if its mark is the right one";
     case Fault::Cause::unknown_mark:
-      return "could have a decimal mark or a thousands separator, and no other cell shows which; set decimal";
+      return "could have a decimal mark or a thousands separator, and the other cells do not settle which; set decimal";
     default:
       return fault.in_first_row ? "is not a number; leave out the column if it is text, or put the line in skip_lines"
                                 : "is not a number";

@@ -41,8 +41,8 @@ class TableObject final : public Object {
   std::string repr(Machine& machine) override {
     std::vector<std::string> text_columns;
     for (std::int64_t column = 0; column < table.shape()[1]; ++column) {
-      if (!table.is_numeric(column)) text_columns.push_back(std::to_string(column));
-      if (!table.is_numeric(column) && !table.names().empty()) text_columns.back() = table.names()[column];
+      if (table.is_numeric(column)) continue;
+      text_columns.push_back(table.names().empty() ? std::to_string(column) : table.names()[column]);
     }
     std::string heading = fmt::format("Table of shape {}", table.shape());
     if (!table.names().empty()) heading += "\ncolumns: " + files::quote_all(table.names());
@@ -148,6 +148,12 @@ Result load_file(Call& c) {
   return Value::make<TableObject>(table);
 }
 
+/// NumPy adds the extension to a name that lacks it.
+std::string extended(const std::string& path, std::string_view extension) {
+  if (path.empty() || path.ends_with('/')) fail("save: {} has no file's name in it", files::quote(path));
+  return files::extension_of(path) == extension ? path : path + std::string(extension);
+}
+
 Result save_file(Call& c) {
   const std::string extension = files::extension_of(c.text(0));
   const bool is_text = extension == ".csv" || extension == ".tsv";
@@ -165,7 +171,7 @@ Result save_file(Call& c) {
   } else if (extension == ".png") {
     save_png(c.text(0), x, shading_at(c, 5));
   } else {
-    save(c.text(0) + (extension.empty() ? ".npy" : ""), x);
+    save(extension.empty() ? extended(c.text(0), ".npy") : c.text(0), x);
   }
   return None{};
 }
@@ -177,7 +183,7 @@ Result save_archive(Call& c) {
   for (const Value& value : c.rest) {
     arrays.push_back({fmt::format("arr_{}", &value - c.rest.data()), to_tensor(c.machine, value)});
   }
-  savez(c.text(0) + (files::extension_of(c.text(0)) == ".npz" ? "" : ".npz"), arrays, compression);
+  savez(extended(c.text(0), ".npz"), arrays, compression);
   return None{};
 }
 
@@ -193,8 +199,7 @@ constexpr Role attribute = Role::attribute;
 constexpr auto definitions = std::to_array<Definition>({
     {"load",
      "file, *, delimiter|sep=None, decimal=None, header=None, skiprows=0, skip_lines=None, max_bytes=None, "
-     "device=None, "
-     "allow_pickle=False",
+     "device=None, allow_pickle=False",
      "Reads a .npy, .npz or CSV file. CSV with a header or with text gives a Table. Pickles are never read.",
      load_file},
     {"save", "file, arr, *, names=None, delimiter|sep=None, decimal=None, cmap=None, vmin=None, vmax=None",
