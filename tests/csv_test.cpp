@@ -60,9 +60,7 @@ TEST_CASE("one table, as many programs and people write it") {
            "name,x,y\na,1234.5,-2\nb,0.25,4000\nSum:,1234.75,3998\n,,\nIn euros,,\nSource: a, b\n",
            "name,x,y\r\na,1234.5,-2\r\nb,0.25,4000\r\n\x1a",
            "name,x,y\n########,1234.5,-2\n## c,1,2\nb,0.25,4000\n",
-           "name;x;y\n\xe9;1\xa0"
-           "234,5;-2\nb;0,25;4\x92"
-           "000\n",
+           "name;x;y\n\351;1\240234,5;-2\nb;0,25;4\222000\n",
            "name x y\na 1234.5 -2\n\"b c\" 0.25 4000\n",
            "Sales,by shop,\n,,\nname,x,y\na,1234.5,-2\nb,0.25,4000\n",
        }) {
@@ -71,8 +69,7 @@ TEST_CASE("one table, as many programs and people write it") {
   }
   CHECK(read("\xff\xfe\xe9\0\t\0y\0\n\0\x31\0\t\0\x32\0"s) == "é=1 y=2");
   CHECK(read("\xfe\xff\0x\0\n\0\x37"s) == "x=7");
-  CHECK(read("Gr\xf6\xdf"
-             "e;\x80;é\n1;2;3\n") == "Größe=1 €=2 é=3");
+  CHECK(read("Gr\366\337e;\x80;é\n1;2;3\n") == "Größe=1 €=2 é=3");
 }
 
 TEST_CASE("a row of values is never taken for a header or a title") {
@@ -186,8 +183,8 @@ TEST_CASE("thousands are set apart in threes, by any one separator") {
       grouped += separator + group;
     }
     const std::string fraction = random.percent(50) ? std::to_string(random.below(10'000)) : "";
-    expected.push_back(std::strtod((plain + '.' + fraction).c_str(), nullptr));
-    text += grouped + (fraction.empty() ? "" : "," + fraction) + ";0\n";
+    expected.push_back(std::strtod(fmt::format("{}.{}", plain, fraction).c_str(), nullptr));
+    text += fmt::format("{}{}{};0\n", grouped, fraction.empty() ? "" : ",", fraction);
   }
   CHECK(table_of(text, {.decimal = ','})(all, 0).to_vector<double>() == expected);
   for (const char* cell : {"1.23", "1.2345", "0.123", "1234.567", "1.234.56,7", "1.234 567", "1.234.", "1.234e3"}) {
