@@ -31,7 +31,7 @@ struct Pairing {
 };
 
 /// The order with the fewest multiplications that a bounded search finds. `extents` is by label.
-std::vector<Pairing> choose_order(std::vector<LabelSet> operands, const LabelSet& output,
+std::vector<Pairing> choose_order(const std::vector<LabelSet>& operands, const LabelSet& output,
                                   std::span<const std::int64_t> extents);
 
 /// The labels of the pair that something else still has.

@@ -85,7 +85,7 @@ LabelSet surviving(std::span<const LabelSet> operands, Pairing pair, const Label
   return wanted & (operands[pair.first] | operands[pair.second]);
 }
 
-std::vector<Pairing> choose_order(std::vector<LabelSet> operands, const LabelSet& output,
+std::vector<Pairing> choose_order(const std::vector<LabelSet>& operands, const LabelSet& output,
                                   std::span<const std::int64_t> extents) {
   if (operands.size() == 2) return {{0, 1}};
   return Search(output, extents).run(operands);

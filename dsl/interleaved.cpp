@@ -18,7 +18,8 @@ Shape with_parts(Shape shape) {
 bool lie_together(const Term& real, const Term& imag) {
   if (real.kind != NodeKind::input || real.reading().is_stale() || imag.reading().is_stale()) return false;
   const auto [first, second] = std::pair(real.parameter, imag.parameter);
-  if ((first || second) && !(first && second && first->position == second->position && second->part == 1)) return false;
+  const bool is_one_argument = first && second && first->position == second->position && second->part == 1;
+  if ((first || second) && !is_one_argument) return false;
   const Array& array = real.reading().array();
   const Array& next = imag.reading().array();
   return array.storage.get() == next.storage.get() && array.strides == next.strides &&

@@ -12,11 +12,11 @@ constexpr std::int64_t min_columns = 16;
 Expr on_the_left(Operation operation, const Csr& a, const Expr& b) {
   product_shape(operation, a.shape(), b.shape());
   check_operands(operation, std::array{&term_of(full({}, 0, {}, a.device())), &term_of(b)});
-  if (b.ndim() <= 2 || b.shape(-1) >= min_columns) return SparseAccess::multiply(a, b, b.ndim() == 1 ? -1 : -2);
+  if (b.ndim() <= 2 || b.shape(-1) >= min_columns) return SparseAccess::multiply(a, b);
   // A batch of narrow matrices goes side by side, so that the pattern is read once.
   const Expr rows = moveaxis(b, -2, 0);
   const Expr wide = rows.reshape({rows.shape(0), count_along(rows.shape(), ~std::uint64_t{1})});
-  return moveaxis(SparseAccess::multiply(a, wide, -2).reshape(with_extent(rows.shape(), 0, a.shape(0))), 0, -2);
+  return moveaxis(SparseAccess::multiply(a, wide).reshape(with_extent(rows.shape(), 0, a.shape(0))), 0, -2);
 }
 
 Expr on_the_right(Operation operation, const Expr& a, const Csr& b) {
@@ -27,8 +27,8 @@ Expr on_the_right(Operation operation, const Expr& a, const Csr& b) {
 
 }  // namespace
 
-Expr SparseAccess::multiply(const Csr& matrix, const Expr& x, int from_end) {
-  const std::size_t axis = x.ndim() + from_end;
+Expr SparseAccess::multiply(const Csr& matrix, const Expr& x) {
+  const std::size_t axis = std::max(x.ndim() - 2, 0);
   const DType dtype = result_type(matrix.dtype(), x.dtype());
   const DType wide = ir::register_type(dtype);
   const Shape shape = with_extent(x.shape(), axis, matrix.shape(0));

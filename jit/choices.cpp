@@ -32,6 +32,14 @@ Choices stored_choices(const ir::Hash& key) {
   return parse_schedule({reinterpret_cast<const char*>(text.data()), text.size()});
 }
 
+/// What won at one size may not be valid at another.
+std::optional<Schedule> tuned_schedule(const Kernel& kernel, const backends::Target& target) try {
+  const Choices choices = stored_choices(size_class(kernel, target));
+  return choices == Choices() ? std::nullopt : std::optional(schedule_with(kernel, target, choices));
+} catch (const Error&) {
+  return {};
+}
+
 }  // namespace
 
 Schedule schedule_with(const Kernel& kernel, const backends::Target& target, const Choices& choices) {
@@ -50,12 +58,7 @@ void apply_choices(Partition& partition, const Forced* forced) {
       step->schedule = schedule_with(step->kernel, target, forced->choices);
       continue;
     }
-    try {
-      const Choices tuned = stored_choices(size_class(step->kernel, target));
-      if (tuned != Choices()) step->schedule = schedule_with(step->kernel, target, tuned);
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): what won at another size may not fit, and the default does
-    }
+    if (std::optional<Schedule> tuned = tuned_schedule(step->kernel, target)) step->schedule = *std::move(tuned);
   }
 }
 

@@ -14,6 +14,8 @@ constexpr double shuffled_cost = 3;
 constexpr double check_cost = 6;
 constexpr double loop_entry_cost = 2;
 constexpr double masked_step_cost = 6;
+/// Where the mask is a constant, and has a register of its own.
+constexpr double fixed_mask_cost = 1;
 /// Each halving of a vector is a shuffle and a combination, and waits for the one before.
 constexpr double halving_cost = 2;
 
@@ -94,8 +96,11 @@ double CostModel::total(const Loop& loop) const {
   if (loop.axis == no_axis) return body;
 
   const std::int64_t extent = kernel_.extents[loop.axis];
-  double cost = loop_entry_cost + body * static_cast<double>(ir::divide_up(extent, lanes_[loop.axis]));
-  if (extent % lanes_[loop.axis] != 0) cost += masked_step_cost;
+  const int count = lanes_[loop.axis];
+  const bool is_straight =
+      count > 1 && extent <= 2 * count && loop.open.size() > 1 && has_mask_registers(register_bytes_);
+  double cost = (is_straight ? 0 : loop_entry_cost) + body * static_cast<double>(ir::divide_up(extent, count));
+  if (extent % count != 0) cost += is_straight ? fixed_mask_cost : masked_step_cost;
   for (const ValueId id : loop.spans) {
     const KernelValue& reduction = kernel_.values[id];
     cost += std::log2(lanes(reduction.bound)) * (halving_cost + combination_cost(reduction));

@@ -7,6 +7,9 @@
 
 namespace weft::compiler {
 
+/// As AVX-512 has, where a masked step costs hardly more than a whole one.
+constexpr bool has_mask_registers(int register_bytes) { return register_bytes == 64; }
+
 class CostModel {
  public:
   /// `lanes` gives each axis's vector width, and `register_bytes` what one instruction handles.

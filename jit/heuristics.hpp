@@ -47,8 +47,8 @@ inline constexpr int merge_candidates = 4;
 /// 12 × 12; 2 for 100,000 × 4 by 4 × 4, and 0.6 with 8 for 4; 1.2 for 2048² by one column, and 0.5 by two; 1.8 for
 /// 8 × 200,000 by its transpose. The GPU's limits are estimates.
 constexpr bool suits_library(Device::Kind kind, std::int64_t m, std::int64_t n, std::int64_t k) {
-  const bool has_few_sums = m <= 8 && n <= 8;
-  return m > 1 && n > 1 && k > 4 && !(has_few_sums && (k <= 8 || (kind == Device::Kind::cpu && k >= 1024)));
+  const bool is_small = m <= 8 && n <= 8 && (k <= 8 || (kind == Device::Kind::cpu && k >= 1024));
+  return m > 1 && n > 1 && k > 4 && !is_small;
 }
 
 /// The terms of a sparse row that are summed in one go. Longer rows are divided, so that no share of the rows holds

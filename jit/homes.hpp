@@ -8,6 +8,6 @@
 namespace weft::compiler {
 
 /// That output, if there is one. It is row-major unless the node is a product that nothing else reads.
-std::optional<std::size_t> home_for(const CutGraph& graph, NodeId id);
+std::optional<std::size_t> home_for(const CutGraph& cut, NodeId id);
 
 }  // namespace weft::compiler

@@ -1,6 +1,7 @@
 // Describes a product to the library: its layouts, the fewest and largest matrices that make it up, and its tiles.
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "jit/calls.hpp"
@@ -66,7 +67,7 @@ void simplify_batch(Gemm& gemm) {
   }
   const auto keep = [&](Dims& dims) {
     const Dims all = std::exchange(dims, {});
-    for (auto axis = kept.rbegin(); axis != kept.rend(); ++axis) dims.push_back(all[*axis]);
+    for (const std::size_t axis : std::views::reverse(kept)) dims.push_back(all[axis]);
   };
   keep(gemm.batch);
   for (MatrixLayout* layout : layouts) keep(layout->strides);
@@ -143,7 +144,7 @@ class ProductRouter {
       gemm.alpha = supply(fold_.alpha, 1);
       gemm.beta = supply(fold_.beta, fold_.c ? 1 : 0);
     }
-    routed_.step.call = std::move(gemm);
+    routed_.step.call = gemm;
     return std::move(routed_);
   }
 

@@ -52,11 +52,10 @@ void choose_lanes(const Kernel& kernel, AxisSet candidates, int register_bytes, 
                   Schedule& schedule) {
   const int lanes = given.value_or(lanes_in_a_register(kernel, register_bytes));
   if (schedule.choices.axis) candidates |= AxisSet::of(*schedule.choices.axis);
-  const AxisSet enclosed = enclosed_axes(schedule.root);
   const auto lanes_for = [&](Axis axis) {
     const auto fitting =
         static_cast<int>(std::bit_ceil<std::uint64_t>(std::min<std::int64_t>(kernel.extents[axis], lanes)));
-    return enclosed.has(axis) && !given ? fitting : lanes;
+    return kernel.axes().size() > 1 && !given ? fitting : lanes;
   };
 
   std::vector<std::pair<double, Axis>> ranking;

@@ -18,7 +18,10 @@ constexpr int least_streamed_vector = 16;
 class CpuScheduler {
  public:
   CpuScheduler(const Kernel& kernel, const backends::Target& target, Schedule& schedule)
-      : kernel_(kernel), schedule_(schedule), costs_(cost_model(kernel, schedule, target.vector_bytes)) {}
+      : kernel_(kernel),
+        schedule_(schedule),
+        register_bytes_(target.vector_bytes),
+        costs_(cost_model(kernel, schedule, target.vector_bytes)) {}
 
   void run() {
     fix_short_axes();
@@ -47,7 +50,8 @@ class CpuScheduler {
     }
     // Around those, a loop of one vector needs no loop. Nor does a very short one that holds none, as in a small
     // matrix.
-    const AxisSet around = enclosed_axes(schedule_.root) - innermost;
+    const AxisSet around =
+        enclosed_axes(schedule_.root) - innermost - (schedule_.split == no_axis ? AxisSet() : schedule_.outer);
     for (const Axis axis : around& schedule_.vectorised()) {
       if (kernel_.extents[axis] <= schedule_.axes[axis].lanes) fix(axis, true);
     }
@@ -57,9 +61,7 @@ class CpuScheduler {
   }
 
   void fix(Axis axis, bool unrolls) {
-    if (schedule_.split != no_axis && schedule_.outer.has(axis) &&
-        (axis == schedule_.split || !innermost_axes(schedule_.root).has(axis)))
-      return;
+    if (axis == schedule_.split) return;
     schedule_.axes[axis].fixed = true;
     if (unrolls) schedule_.axes[axis].unrolled = kernel_.extents[axis];
     std::erase(schedule_.tiled, axis);
@@ -166,6 +168,7 @@ class CpuScheduler {
     // Each further loop would be another branch that cannot be predicted.
     if (kernel_.ragged.has(loop.axis) && loop.unroll == 1) return Tail::predicated;
     if (chosen.fixed && extent % span == 0) return Tail::none;
+    if (chosen.fixed && has_mask_registers(register_bytes_)) return Tail::masked;
     // A flat loop's tail runs once, so there the masked form, which serves every length, costs nothing.
     const bool is_flat = loop.inner.empty() && loop.open.size() == 1;
     const bool may_repeat = !kernel_.in_place && !is_reduced(kernel_, loop) && loop.streams.empty();
@@ -219,6 +222,7 @@ class CpuScheduler {
 
   const Kernel& kernel_;
   Schedule& schedule_;
+  int register_bytes_;
   CostModel costs_;
 };
 

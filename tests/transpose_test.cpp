@@ -28,6 +28,20 @@ TEST_CASE("random transposes, around the sizes of blocks and tiles" * doctest::s
   });
 }
 
+TEST_CASE("lanes across short rows read each row's own elements" * doctest::skip(emulated())) {
+  for_each_isa([] {
+    std::vector<Expr> sums;
+    std::vector<Known> expected;
+    for (std::int64_t length = 2; length <= 9; ++length) {
+      const Tensor x = whole_numbers(length % 3 == 0 ? f64 : f32, {64 + length, length});
+      sums.push_back(sum(x * x(0), 1));
+      expected.push_back(product(known(x), known(x(0))));
+    }
+    const ScheduleScope across({.axis = 0});
+    for (std::size_t each = 0; each < sums.size(); ++each) CHECK(difference(sums[each], expected[each]) == "");
+  });
+}
+
 TEST_CASE("a large transpose, whose rows are not aligned" * doctest::skip(emulated())) {
   const std::int64_t rows = 2051;
   const std::int64_t columns = 2565;

@@ -22,6 +22,15 @@ using llvm::Value;
 
 constexpr std::uint64_t cache_line = 64;
 
+/// Whole vectors make a sum of rows of 3 take 0.66 of the time, but a kernel that also scatters up to 1.7 times as
+/// long.
+int max_shuffled_stride(const ir::Program& program) {
+  const auto scatters = [](const Instruction& each) {
+    return each.code == Code::store && each.operands[1] != ir::no_value;
+  };
+  return std::ranges::any_of(program.code, scatters) ? 2 : 8;
+}
+
 class Emitter {
  public:
   Emitter(const ir::Program& program, const Machine& machine, llvm::Module& module)
@@ -265,17 +274,31 @@ class Emitter {
     }
     if (mask != nullptr)
       return b_.CreateMaskedGather(type, lane_addresses(access, first), alignment(access), mask, vector);
-    if (has_stride(access, 2)) {
-      // The second run overlaps the first by one element, so that it ends at the last lane and not past it.
-      llvm::SmallVector<int> picks = llvm::createStrideMask(0, 2, lanes);
-      for (int& pick : llvm::drop_begin(picks, lanes / 2)) ++pick;
-      Value* second = element(first, access.type, b_.getInt64(lanes - 1));
-      return b_.CreateShuffleVector(load_run(access, first, nullptr), load_run(access, second, nullptr), picks);
+    for (int stride = 2; stride <= std::clamp(lanes / 2, 2, max_shuffled_stride_); ++stride) {
+      if (has_stride(access, stride)) return load_shuffled(access, first, stride);
     }
     // Loading each lane on its own is as quick as a gather instruction, and on many processors much quicker.
     for (int lane = 0; lane < lanes; ++lane) {
       vector =
           b_.CreateInsertElement(vector, b_.CreateLoad(type->getScalarType(), lane_address(access, first, lane)), lane);
+    }
+    return vector;
+  }
+
+  /// Picks the lanes from whole vectors. The last of those moves back, to end at the last lane and not past it.
+  Value* load_shuffled(const Instruction& access, Value* first, int stride) {
+    const int lanes = access.type.lanes;
+    const int last = (lanes - 1) * (stride - 1);
+    Value* vector = load_run(access, first, nullptr);
+    llvm::SmallVector<int> picks(lanes);
+    for (int run = lanes; run < last + lanes; run += lanes) {
+      const int start = std::min(run, last);
+      for (int lane = 0; lane < lanes; ++lane) {
+        const int at = lane * stride;
+        picks[lane] = at >= run + lanes ? -1 : at >= run ? lanes + at - start : run == lanes ? at : lane;
+      }
+      vector = b_.CreateShuffleVector(
+          vector, load_run(access, element(first, access.type, b_.getInt64(start)), nullptr), picks);
     }
     return vector;
   }
@@ -328,6 +351,7 @@ class Emitter {
   }
 
   const ir::Program& program_;
+  const int max_shuffled_stride_ = max_shuffled_stride(program_);
   const Machine& machine_;
   llvm::LLVMContext& context_;
   llvm::IRBuilder<> b_;

@@ -41,7 +41,7 @@ cublasStatus_t put(Opaque* opaque, std::size_t size, const T& value) {
 template <class T>
 T get(const void* opaque) {
   T value;
-  std::memcpy(&value, opaque, sizeof value);
+  std::memcpy(static_cast<void*>(&value), opaque, sizeof value);
   return value;
 }
 
