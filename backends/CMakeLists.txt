@@ -1,4 +1,4 @@
-weft_layer(weft_backends USES weft_ir OpenMP::OpenMP_CXX ${BLAS_LIBRARIES} ${WEFT_LLVM_LIBRARIES}
+weft_layer(weft_backends USES weft_ir OpenMP::OpenMP_CXX ${WEFT_LLVM_LIBRARIES}
            ${WEFT_SLEEF_LIBRARY} ${CMAKE_DL_LIBS} SOURCES
   devices.cpp
   system.cpp
@@ -14,24 +14,34 @@ weft_layer(weft_backends USES weft_ir OpenMP::OpenMP_CXX ${BLAS_LIBRARIES} ${WEF
   cpu/isa.cpp
   cpu/loader.cpp
   cpu/maths_library.cpp
+  cpu/module.cpp
   cpu/pool.cpp
   cpu/quota.cpp
   cpu/routines.cpp
   cpu/sort.cpp
   cpu/threads.cpp
 )
-target_include_directories(weft_backends SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${WEFT_CBLAS_INCLUDE} ${WEFT_SLEEF_INCLUDE})
+target_include_directories(weft_backends SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${WEFT_SLEEF_INCLUDE})
 
 set_source_files_properties(system.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
 
-add_library(weft_sort MODULE cpu/sort_module.cpp)
-target_include_directories(weft_sort PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(weft_sort PRIVATE hwy::hwy_contrib)
-set_target_properties(weft_sort PROPERTIES OUTPUT_NAME weft_sort-${PROJECT_VERSION} CXX_VISIBILITY_PRESET hidden
-                                           LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-set_source_files_properties(cpu/sort.cpp PROPERTIES COMPILE_DEFINITIONS
-                            WEFT_SORT_MODULE="libweft_sort-${PROJECT_VERSION}.so")
+# cpu/NAME_module.cpp and its libraries, which cpu/NAME.cpp loads at their first use.
+function(weft_module name)
+  add_library(weft_${name} MODULE cpu/${name}_module.cpp)
+  target_include_directories(weft_${name} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(weft_${name} PRIVATE ${ARGN})
+  # Once installed, it keeps finding the libraries that it was linked to.
+  set_target_properties(weft_${name} PROPERTIES OUTPUT_NAME weft_${name}-${PROJECT_VERSION} CXX_VISIBILITY_PRESET hidden
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
+  set_source_files_properties(cpu/${name}.cpp PROPERTIES COMPILE_DEFINITIONS
+                              WEFT_MODULE="libweft_${name}-${PROJECT_VERSION}.so")
+  add_dependencies(weft weft_${name})
+endfunction()
+
+weft_module(sort hwy::hwy_contrib)
+weft_module(blas ${BLAS_LIBRARIES})
+target_sources(weft_blas PRIVATE cpu/blas_kernels.cpp)
+target_include_directories(weft_blas SYSTEM PRIVATE ${WEFT_CBLAS_INCLUDE})
 set_target_properties(weft PROPERTIES BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN)
-add_dependencies(weft weft_sort)
 
 add_subdirectory(cuda)

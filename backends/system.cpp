@@ -1,23 +1,11 @@
 // Describes the processors, and the libraries that serve them.
-#include <cblas.h>
-
 #include <weft/system.hpp>
 
+#include "backends/cpu/blas.hpp"
 #include "backends/cpu/compile.hpp"
 #include "backends/cuda/cuda.hpp"
 
 namespace weft {
-namespace {
-
-std::string blas_version() {
-#ifdef OPENBLAS_VERSION
-  return openblas_get_config();
-#else
-  return "CBLAS";
-#endif
-}
-
-}  // namespace
 
 std::string_view version() { return WEFT_VERSION; }
 
@@ -28,7 +16,7 @@ SystemInfo system_info() {
                          machine.capabilities.fused_multiply_add ? ", FMA" : "",
                          machine.capabilities.f16_conversions ? ", f16 conversions" : "");
   info.compiler = backends::cpu::compiler_version();
-  info.blas = blas_version();
+  info.blas = backends::cpu::blas_module().version();
 
   const auto describe = [](int index) -> std::string {
     try {

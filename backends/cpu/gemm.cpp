@@ -34,9 +34,10 @@ class TiledProduct final : public Call {
     const auto give_back = [&](std::byte* block) { release(block, workers * room); };
     const std::unique_ptr<std::byte, decltype(give_back)> scratch(epilogue_ ? allocate(workers * room) : nullptr,
                                                                   give_back);
+    const BlasModule& module = blas_module();
     std::atomic<std::int64_t> next = workers;
     share_out(workers, true, [&](std::int64_t begin, std::int64_t end) {
-      const SerialBlas blas;
+      const SerialBlas blas(module);
       for (std::int64_t worker = begin; worker < end; ++worker) {
         for (std::int64_t number = worker; number < tiles_; number = next++) {
           const Coordinates tile{number / counts_[2] / counts_[1], number / counts_[2] % counts_[1],
@@ -71,8 +72,8 @@ class TiledProduct final : public Call {
       const BlasMatrix result = scratch != nullptr
                                     ? BlasMatrix{scratch + (matrix - first) * rows * columns * element_bytes_, columns}
                                     : block(2, gemm_.d, row, column);
-      blas.multiply(gemm_.dtype, std::min(rows, gemm_.m - row), std::min(columns, gemm_.n - column), gemm_.k,
-                    block(0, gemm_.a, row, 0), block(1, gemm_.b, 0, column), result);
+      blas->multiply(gemm_.dtype, std::min(rows, gemm_.m - row), std::min(columns, gemm_.n - column), gemm_.k,
+                     block(0, gemm_.a, row, 0), block(1, gemm_.b, 0, column), result);
     }
   }
 

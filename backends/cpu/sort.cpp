@@ -2,14 +2,13 @@
 //
 // To get some ranks of a row, a sample gives two keys that bracket them, and only the keys between those are sorted.
 // That serves top_k and median, and also lets each thread take its own ranks of one long row.
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cmath>
 
 #include "backends/cpu/allocator.hpp"
+#include "backends/cpu/module.hpp"
 #include "backends/cpu/routines.hpp"
 #include "backends/cpu/sort_module.hpp"
 #include "backends/cpu/threads.hpp"
@@ -23,13 +22,8 @@ constexpr std::int64_t max_samples = 4096;
 constexpr std::int64_t keys_per_sample = 16;
 constexpr std::int64_t min_sampled_length = 256;
 
-/// It lies beside this library, whose run path finds it.
 const SortModule& sort_module() {
-  static const SortModule& module = []() -> const SortModule& {
-    void* library = dlopen(WEFT_SORT_MODULE, RTLD_NOW | RTLD_LOCAL);
-    if (library == nullptr) fail("sort: {}", dlerror());
-    return *reinterpret_cast<decltype(&weft_sort_module)>(dlsym(library, "weft_sort_module"))();
-  }();
+  static const SortModule& module = load_module<SortModule>(WEFT_MODULE, "weft_sort_module");
   return module;
 }
 
