@@ -27,6 +27,9 @@ inline constexpr std::size_t max_fused_parts = 8;
 /// A node is stored once its uses at different indices cost more than this together.
 inline constexpr int max_recomputed_cost = 40;
 inline constexpr int min_recomputed_cost = 4;
+/// A reduction is stored if windows over it meet each element more often than this; windows of two come just short
+/// of 2.
+inline constexpr double max_revisits = 1.5;
 /// A chain of operations is stored if this many kernels compute it, and it costs this much.
 inline constexpr int many_kernels = 4;
 inline constexpr double costly_chain = 5;

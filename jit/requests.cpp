@@ -254,11 +254,23 @@ class Requester {
     }
   }
 
+  /// Whether `index` meets the same elements again and again, as sliding windows do. A chain of reductions over windows
+  /// would multiply the work at each link.
+  bool revisits(const TensorIndex& index, const Shape& shape) const {
+    const auto is_mixed = [](const Affine& coordinate) { return std::popcount(coordinate.axes().bits()) > 1; };
+    double visits = 1;
+    for (const Axis axis : axes_of(index)) visits *= static_cast<double>(extents_[axis]);
+    return std::ranges::any_of(index, is_mixed) &&
+           visits > heuristics::max_revisits * static_cast<double>(ir::size_of(shape));
+  }
+
   std::optional<Cut> expand_reduction(std::size_t each, const ir::Node& node) {
     const NodeId id = requests_[each].node;
     const Shape& shape = graph_[node.operand_ids[0]].shape;
     if (!has_room_for(std::popcount(node.immediate))) return Cut{id, Reason::size_limit};
     const TensorIndex outer = requests_[each].index;
+    if (!cut_.placements[id].stored && ir::size_of(node.shape) <= cut_.largest_buffer && revisits(outer, node.shape))
+      return Cut{id, Reason::several_uses};
     AxisSet taken = axes_of(outer);
     requests_[each].phase = phase_of(id);
     if (phase_of(id) == Phase::results) {
