@@ -93,6 +93,7 @@ TEST_CASE("mistakes at run time") {
            "1:10: the local variable 'x' has no value yet; to use a global one, declare it global"},
           {"sum(x, axis=1.5)", "1:1: sum: axis: expected an integer, found 'float'"},
           {"max(x, 0.0)", "1:1: max: the second argument is an axis; to compare two operands, use maximum"},
+          {"x.max(0, None)", "1:3: max: takes an array and an axis, and the rest by keyword"},
           {"x += 0.5", "1:3: in place: a result of float64 does not fit an array of int64; assign it, or cast it"},
           {"x[:] = [1, 2]", "1:2: a value of shape (2,) does not broadcast to the shape (3,) that it is assigned to"},
           {"x[[True]]", "1:2: a mask of shape (1,) does not match shape (3,) from axis 0"},

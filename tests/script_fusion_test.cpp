@@ -121,4 +121,85 @@ TEST_CASE("explain, source and timeit take a function and its arguments") {
   CHECK(launches_of(session, "assert 0 < timeit(f, x, 1) < 0.1") > 3);
 }
 
+TEST_CASE("explain and source leave every variable as it was") {
+  const std::string setup =
+      "w = arange(4.0); row = w[1:]; state = {'m': ones(4), 'log': []}; steps = 0\n"
+      "rng, twin = random.default_rng(1), random.default_rng(1)\n"
+      "def counter():\n  n = 0\n  def next_count():\n    nonlocal n\n    n += 1\n    return n\n  return next_count\n"
+      "count = counter()\n"
+      "def step(x, fail=False, spare=zeros(2)):\n"
+      "  global steps, made\n"
+      "  steps += count(); made = x * 2; spare += 1\n"
+      "  state['m'] *= 0.5; state['new'] = x + 1; state['log'].append(sum(x))\n"
+      "  x -= rng.normal(size=4); row[0] = 9\n"
+      "  assert not fail\n"
+      "  return spare\n";
+  for (const char* call : {"explain(step, w)", "source(step, w[::-1], target='ir')", "explain(step, w, fail=True)"}) {
+    CAPTURE(call);
+    test::Session session;
+    REQUIRE(session.run(setup) == "");
+    const bool fails = std::string_view(call).ends_with("fail=True)");
+    CHECK(session.run(fmt::format("text = {}", call)) == (fails ? "16:3: assertion failed" : ""));
+    CHECK(session.run("print(w, state, steps, count(), rng.random() == twin.random())") ==
+          "[0. 1. 2. 3.] {'m': array([1., 1., 1., 1.]), 'log': []} 0 1 True");
+    CHECK(session.run("made").find("is not defined") != std::string::npos);
+    CHECK(session.run("print(step(w), row[0])") == "[1. 1.] 9.0");
+  }
+}
+
+TEST_CASE("what the outermost call returns is evaluated before anything is made from it") {
+  test::Session session;
+  session.run("def f(x): return sum(x, 1)\ndef g(x): return f(x) + 1\nx = random_normal((37, 1000), 1); y = f(x)");
+  CHECK(session.run("print(all([f(x)[i] == y[i] for i in range(37)]))") == "True");
+  CHECK(launches_of(session, "z = f(x) + 1") == 2);
+  CHECK(launches_of(session, "z = g(x)") == 1);
+  CHECK(launches_of(session, "z = g(x + 1)") == 1);
+  CHECK(launches_of(session, "a, b = f(x), g(x)") == 1);
+  CHECK(session.run("print(explain(g(x)) == explain(g, x))") == "True");
+}
+
+TEST_CASE("a sum that two evaluations need is computed once") {
+  test::Session session;
+  session.run(
+      "def read(x):\n  d = sum(x * x, 1)\n  least = float(min(d))\n  return d, least\n"
+      "def write(x):\n  d = sum(x * x, 1)\n  out[0] = min(d)\n  return d\n"
+      "def pairs(x):\n  d = sum((x[:, None] - x) ** 2, 2)\n  top = float(max(d))\n  return sum(d) / top\n"
+      "x = random_normal((50, 7), 1); out = zeros(1)");
+  CHECK(session.run("print(explain(read, x))").find("evaluation") == std::string::npos);
+  CHECK(session.run("print(explain(write, x))").find("evaluation") == std::string::npos);
+  CHECK(session.run("print(explain(pairs, ones((2000, 3))))").find("32 MB") == std::string::npos);
+}
+
+TEST_CASE("an assignment that fails in a kernel keeps the old value") {
+  for (const char* statement : {"d['k'] = x[bad]", "d['k'] += x[bad][0]", "items[0] = x[bad]", "y, x[0] = x[bad], 0"}) {
+    CAPTURE(statement);
+    test::Session session;
+    session.run("x = arange(3); bad = array([9]); d = {'k': 1}; items = [2]; y = 3");
+    CHECK(session.run(statement).find("9 is out of range") != std::string::npos);
+    CHECK(session.run("print(d, items, y)") == "{'k': 1} [2] 3");
+  }
+}
+
+TEST_CASE("map is a loop, and so keeps few arrays pending") {
+  test::Session session;
+  session.run("x = arange(2000.0)");
+  CHECK(launches_of(session, "n = len(list(map(lambda v: v * 2, x)))") > 100);
+}
+
+TEST_CASE("a clock, or a count of launches, follows the work before it") {
+  test::Session session;
+  session.run("import time\ndef f(x, read):\n  y = x + 1\n  read()\n  return y * 2\nx = ones(9)");
+  CHECK(launches_of(session, "f(x, list)") == 1);
+  for (const char* read : {"time.time", "time.perf_counter", "stats", "synchronize"}) {
+    CHECK(launches_of(session, fmt::format("f(x, {})", read)) == 2);
+  }
+}
+
+TEST_CASE("a chain of sums over windows takes time in proportion to its length") {
+  test::check_scripts(
+      {{"def f(x):\n  for k in range(40): x = convolve(x, [1, 2, 1], 'valid') // 4\n  return x\n"
+        "f(arange(83))",
+        "array([40, 41, 42])"}});
+}
+
 TEST_SUITE_END();

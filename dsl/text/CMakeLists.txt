@@ -18,6 +18,7 @@ weft_layer(weft_text USES weft_dsl SOURCES ${tables} ${front_end}
   repr.cpp
   script.cpp
   signature.cpp
+  snapshot.cpp
   subscripts.cpp
   value.cpp
 )

@@ -6,7 +6,9 @@
 #include <weft/views.hpp>
 
 #include "dsl/overlap.hpp"
+#include "dsl/text/snapshot.hpp"
 #include "dsl/text/term_walk.hpp"
+#include "ir/dtype.hpp"
 
 namespace weft::text {
 namespace {
@@ -17,6 +19,13 @@ constexpr std::size_t max_batch = 16;
 constexpr std::int64_t operations_per_stretch = 128;
 /// Elements in an array that costs less to store than to keep track of.
 constexpr std::int64_t small_size = 4096;
+/// Elements in an array that may be stored, even if every input is smaller.
+constexpr std::int64_t modest_size = 1 << 20;
+
+bool is_sum_of_reals(const detail::Term& term) {
+  const bool rounds = term.reducer != ir::Reducer::max && term.reducer != ir::Reducer::min;
+  return (ir::is_reduction(term.kind) || term.kind == ir::NodeKind::matmul) && rounds && ir::is_real(term.dtype);
+}
 
 }  // namespace
 
@@ -30,6 +39,10 @@ void Array::drop_base() {
   if (base() != nullptr) --base()->views_;
   base_ = {};
   view_ = {};
+}
+
+void Array::add_to(Snapshot& snapshot) {
+  if (tensor_) snapshot.keep_elements(*tensor_);
 }
 
 void Array::become(Tensor tensor) {
@@ -56,11 +69,13 @@ Value Arrays::add_view(Array& base, Expr formula, std::function<Tensor(const Ten
 
 void Arrays::note(Array& array) {
   array.lap_ = lap_;
+  array.call_ = call_;
   ++operations_;
   if (tracer) tracer(array.formula_);
 }
 
 Expr Arrays::formula(Array& array) {
+  store_if_returned(array);
   if (array.tensor_) return *array.tensor_;
   if (array.lap_ != lap_) carried_size_ = std::max(carried_size_, array.size());
   return array.formula_;
@@ -115,6 +130,39 @@ void Arrays::store(const Batch& arrays) {
   settle_views();
 }
 
+void Arrays::store_if_returned(Array& array) {
+  if (!array.is_pending() || !is_returned(array) || tracer) return;
+  store(roots([&](const Array& each) { return is_returned(each); }));
+  tensor(array);
+}
+
+/// Adds the pending arrays that share a sum of reals with `batch` or `formulas`. Another kernel would compute that sum
+/// again, and could round it differently: `d == least` might then hold nowhere. One that outsizes every input, such as
+/// all the distances between two sets of points, is still left out.
+void Arrays::add_sharers(Batch& batch, std::vector<Expr> formulas) {
+  const std::unordered_set<const Array*> known(batch.begin(), batch.end());
+  const Batch others = roots([&](const Array& each) { return !known.contains(&each); });
+  if (others.empty()) return;
+  for (const Array* each : batch) formulas.push_back(each->formula_);
+
+  std::unordered_set<const detail::Term*> sums;
+  std::int64_t largest = modest_size;
+  TermWalk walk;
+  for (const Expr& formula : formulas) {
+    walk.any_of(formula, [&](const detail::Term& term) {
+      if (term.kind == ir::NodeKind::input) largest = std::max(largest, ir::size_of(term.shape));
+      if (is_sum_of_reals(term)) sums.insert(&term);
+      return false;
+    });
+  }
+  if (sums.empty()) return;
+  walk = {};
+  for (Array* each : others) {
+    const auto is_shared = [&](const detail::Term& term) { return sums.contains(&term); };
+    if (each->size() <= largest && walk.any_of(each->formula_, is_shared)) batch.push_back(each);
+  }
+}
+
 void Arrays::store_together(std::span<const Value> values) {
   const auto is_pending = [](const Value& value) { return value.is<Array>() && value.as<Array>()->is_pending(); };
   if (std::ranges::none_of(values, is_pending)) return;
@@ -126,7 +174,9 @@ void Arrays::store_together(std::span<const Value> values) {
     while (root->base() != nullptr) root = root->base();
     root->is_wanted_ = true;
   }
-  store(roots([&](Array& each) { return std::exchange(each.is_wanted_, false) || is_carried(each); }));
+  Batch wanted = roots([&](Array& each) { return std::exchange(each.is_wanted_, false) || is_carried(each); });
+  add_sharers(wanted, {});
+  store(wanted);
   if (carried_size_ >= 0) operations_ = 0;
 }
 
@@ -151,6 +201,7 @@ void Arrays::write(Array& destination, const Expr& value) {
       return term.kind == ir::NodeKind::input && overlap(term.reading().array(), written);
     });
   });
+  add_sharers(kept, {value});
   if (kept.size() >= max_batch) store(std::exchange(kept, {}));
   for (const Array* each : kept) {
     writes.push_back({empty(each->shape(), each->dtype(), each->device()), each->formula_});
@@ -160,6 +211,7 @@ void Arrays::write(Array& destination, const Expr& value) {
     for (const Assignment& each : writes) formulas.push_back(each.value);
     watcher(formulas);
   }
+  if (snapshot != nullptr) snapshot->before_write(writes[0].destination);
   assign(writes);
   for (std::size_t i = 0; i < kept.size(); ++i) kept[i]->become(writes[1 + i].destination);
   if (carried_size_ >= 0) operations_ = 0;

@@ -52,6 +52,8 @@ class Array final : public Object, private Link {
   Device device() const { return tensor_ ? tensor_->device() : formula_.device(); }
   bool is_scalar() const { return kind_ == Kind::scalar; }
   bool is_pending() const { return !tensor_; }
+  /// As it stands, for a look. To compute with it, use `Arrays::formula`.
+  Expr formula() const { return tensor_ ? Expr(*tensor_) : formula_; }
 
   std::string_view type_name() const override { return "ndarray"; }
   std::string repr(Machine& machine) override;
@@ -59,6 +61,7 @@ class Array final : public Object, private Link {
   Value get(Machine& machine, const Value& given) override;
   void set(Machine& machine, Value given, Value value) override;
   Value iterate(Machine& machine) override;
+  void add_to(Snapshot& snapshot) override;
 
  private:
   friend class Arrays;
@@ -77,6 +80,8 @@ class Array final : public Object, private Link {
   std::int64_t views_ = 0;
   /// The lap of a loop in which its formula was made.
   std::int64_t lap_ = 0;
+  /// The outermost call in which its formula was made, or 0.
+  std::int64_t call_ = 0;
   /// Marks it for the evaluation that is being put together.
   bool is_wanted_ = false;
 };
@@ -98,6 +103,7 @@ class Arrays {
 
   /// What `take` makes of `array`, sharing its storage. `take` maps a tensor to a tensor, and a formula to a formula.
   Value view(Array& array, const auto& take) {
+    store_if_returned(array);
     if (array.is_scalar()) return add(take(formula(array)));
     if (array.tensor_) return array_of(take(*array.tensor_));
     return add_view(array, take(formula(array)), take);
@@ -120,11 +126,17 @@ class Arrays {
   void recover();
   /// Ends a lap of a loop. Left alone, a long loop would build one graph without end.
   void end_lap();
+  /// Around a call from outside any function. What it leaves pending is evaluated before anything is made from it, or
+  /// else with the rest of the statement.
+  void begin_call() { call_ = ++calls_; }
+  void end_call() { call_ = 0; }
 
   /// If it is set, a formula is being traced, and nothing can be evaluated. It is shown each new formula.
   std::function<void(const Expr&)> tracer;
   /// If it is set, it is shown the formulas of each evaluation and write, just before.
   std::function<void(const std::vector<Expr>&)> watcher;
+  /// If there is one, it is told of each write.
+  Snapshot* snapshot = nullptr;
 
  private:
   using Batch = std::vector<Array*>;
@@ -133,6 +145,9 @@ class Arrays {
   /// Whether a loop may be handing it from lap to lap. Every evaluation stores those too, since a test or a write in
   /// each lap would otherwise compute all the laps before it again.
   bool is_carried(const Array& array) const { return array.size() <= carried_size_; }
+  bool is_returned(const Array& array) const { return array.call_ != 0 && array.call_ != call_; }
+  void store_if_returned(Array& array);
+  void add_sharers(Batch& batch, std::vector<Expr> formulas);
   void note(Array& array);
   void free_lone_views();
   Batch roots(const auto& is_wanted);
@@ -142,6 +157,8 @@ class Arrays {
   /// In the order of their making, so a base comes before its views.
   Link pending_;
   std::int64_t lap_ = 0;
+  std::int64_t calls_ = 0;
+  std::int64_t call_ = 0;
   /// Operations since the pending arrays were last stored.
   std::int64_t operations_ = 0;
   /// Elements in the largest pending array that one lap has left to another, during this statement.

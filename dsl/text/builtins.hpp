@@ -110,10 +110,17 @@ Definitions random_builtins();
 Definitions file_builtins();
 Definitions tool_builtins();
 
+/// An array even if it has no axes, where other results are then scalars.
+inline Value new_array(const Call& c, Expr formula) {
+  return c.machine.arrays.add(placed(c.machine, std::move(formula)), Array::Kind::array);
+}
+
 inline Expr flattened(const Expr& x) { return x.reshape({x.size()}); }
 inline Expr cast_if(const Expr& x, std::optional<DType> dtype) { return dtype ? x.astype(*dtype) : x; }
 /// The matrix, if the value is a sparse one.
 std::optional<Csr> sparse_in(const Value& value);
+/// Sets the keys in the `*items` and `**named` of a call, as Python's `dict` and `update` do.
+void fill(Dict& dict, const Call& c);
 /// Python's `sorted`. `key` may be `None`.
 Values sorted(Machine& machine, const Values& items, const Value& key, bool is_reversed);
 

@@ -12,11 +12,6 @@
 namespace weft::text {
 namespace {
 
-/// An array even if it has no axes, where other results are then scalars.
-Value new_array(const Call& c, Expr formula) {
-  return c.machine.arrays.add(placed(c.machine, std::move(formula)), Array::Kind::array);
-}
-
 Result convert_array(Call& c) {
   const Value given = to_array(c.machine, c[0], c.maybe_dtype(1));
   Array& source = *given.as<Array>();
@@ -159,7 +154,7 @@ constexpr auto definitions = std::to_array<Definition>({
     {"ndarray", "*arguments", "The type of arrays, for isinstance.",
      [](Call& /*c*/) -> Result { fail("ndarray: make an array with array, zeros or empty"); }},
     {"astype .astype", "x, dtype, *, copy=True", "x in another dtype. Reals become integers by truncation.", cast},
-    {"copy .copy ascontiguousarray", "x", "The same values in new row-major storage.",
+    {"copy .copy", "x", "The same values in new row-major storage.",
      WEFT_BODY(new_array(c, astype(c.expr(0), c.expr(0).dtype())))},
     {"bitcast", "x, dtype", "The same bits as another dtype of the same size.",
      WEFT_BODY(bitcast(c.expr(0), c.dtype(1)))},

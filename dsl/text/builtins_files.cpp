@@ -8,6 +8,7 @@
 #include "dsl/files/file.hpp"
 #include "dsl/text/builtins.hpp"
 #include "dsl/text/format.hpp"
+#include "dsl/text/snapshot.hpp"
 
 namespace weft::text {
 namespace {
@@ -34,6 +35,7 @@ class TableObject final : public Object {
   explicit TableObject(Table loaded) : table(std::move(loaded)), cells_(array_of(table.coerced())) {}
 
   std::string_view type_name() const override { return "Table"; }
+  void add_to(Snapshot& snapshot) override { snapshot.add(cells_); }
   std::optional<std::int64_t> length() const override { return table.shape()[0]; }
   Value as_array(Machine& /*machine*/) override { return array_of(table.matrix()); }
   std::string printed(Machine& machine) override { return table.is_numeric() ? str(machine, cells_) : repr(machine); }

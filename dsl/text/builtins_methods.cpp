@@ -28,6 +28,11 @@ Result pop(Call& c) {
   return item;
 }
 
+Result set_default(Call& c) {
+  if (!dict(c).find(c.machine, c[1]).is_bound()) dict(c).set(c.machine, c[1], c[2]);
+  return dict(c).get(c.machine, c[1]);
+}
+
 Result list_of_dict(Call& c) {
   Values result;
   for (const auto& [key, value] : dict(c).items()) {
@@ -117,6 +122,12 @@ constexpr auto definitions = std::to_array<Definition>({
     {"dict.items", "self", "A list of the pairs of key and value.", list_of_dict},
     {"dict.get", "self, key, default=None", "The value of a key, or else the default.",
      WEFT_BODY(dict(c).find(c.machine, c[1]).is_bound() ? dict(c).find(c.machine, c[1]) : c[2])},
+    {"dict.setdefault", "self, key, default=None", "The value of a key, which gets the default if it has none.",
+     set_default},
+    {"dict.update", "self, *items, **named", "Sets the keys of another dict, of pairs or of keywords.",
+     WEFT_BODY(fill(dict(c), c), None{})},
+    {"dict.copy", "self", "A new dict of the same keys and values.",
+     WEFT_BODY(find_member("numpy", "dict")->call(c.machine, {{&c[0], 1}}))},
     {"dict.pop", "self, key, *default", "Removes a key, and gives its value or else the default.", pop},
 
     {"str.format", "self, *values, **named", "Fills in {}, {0} and {name}, each with an optional format spec.",
@@ -140,6 +151,17 @@ constexpr auto definitions = std::to_array<Definition>({
 });
 
 }  // namespace
+
+void fill(Dict& dict, const Call& c) {
+  if (c.rest.size() > 1) fail("{} takes at most 1 positional argument, not {}", c.builtin.name, c.rest.size());
+  for (const Value& item : c.rest.empty() ? Values() : items_of(c.machine, c.rest[0])) {
+    auto* other = c.rest[0].as<Dict>();
+    const Values pair = other != nullptr ? Values{item, other->get(c.machine, item)} : items_of(c.machine, item);
+    if (pair.size() != 2) fail("{}: an item has {} values, not a key and a value", c.builtin.name, pair.size());
+    dict.set(c.machine, pair[0], pair[1]);
+  }
+  for (const auto& [name, value] : c.keywords) dict.set(c.machine, std::string(name), value);
+}
 
 Definitions method_builtins() { return definitions; }
 

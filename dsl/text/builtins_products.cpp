@@ -41,9 +41,12 @@ Result tensor_product(Call& c) {
   return tensordot(c.expr(0), c.expr(1), to_dims(c.machine, axes[0]), to_dims(c.machine, axes[1]));
 }
 
+/// Here NumPy makes an array of a number, which then has a dtype of its own.
+Expr strong(const Call& c, std::size_t i) { return to_formula(c.machine, c.array(i)); }
+
 Result inner(Call& c) {
-  const Expr a = c.expr(0);
-  const Expr b = c.expr(1);
+  const Expr a = strong(c, 0);
+  const Expr b = strong(c, 1);
   return a.ndim() == 0 || b.ndim() == 0 ? a * b : tensordot(a, b, {-1}, {-1});
 }
 
@@ -127,7 +130,7 @@ constexpr auto definitions = std::to_array<Definition>({
     {"tensordot linalg.tensordot", "a, b, axes=2",
      "Sums over the last axes of a and the first of b, or over two lists of axes.", tensor_product},
     {"dot .dot", "a, b", "Sums over the last axis of a and the second last of b.",
-     WEFT_BODY(dot(c.expr(0), c.expr(1)))},
+     WEFT_BODY(dot(strong(c, 0), strong(c, 1)))},
     {"inner", "a, b", "Sums over the last axis of each.", inner},
     {"outer linalg.outer", "a, b", "Each element of a times each of b, as a matrix.",
      WEFT_BODY(outer(c.expr(0), c.expr(1)))},

@@ -43,15 +43,8 @@ Result make_complex_number(Call& c) {
 }
 
 Result make_dict(Call& c) {
-  if (c.rest.size() > 1) fail("dict takes at most 1 positional argument, not {}", c.rest.size());
   Value dict = Value::make<Dict>();
-  for (const Value& item : c.rest.empty() ? Values() : items_of(c.machine, c.rest[0])) {
-    auto* other = c.rest[0].as<Dict>();
-    const Values pair = other != nullptr ? Values{item, other->get(c.machine, item)} : items_of(c.machine, item);
-    if (pair.size() != 2) fail("dict: an item has {} values, not a key and a value", pair.size());
-    dict.object()->set(c.machine, pair[0], pair[1]);
-  }
-  for (const auto& [name, value] : c.keywords) dict.object()->set(c.machine, std::string(name), value);
+  fill(*dict.as<Dict>(), c);
   return dict;
 }
 
@@ -76,6 +69,7 @@ Result enumerate(Call& c) {
 
 Result map(Call& c) {
   return in_step(c.machine, c.rest, [&machine = c.machine, function = c[0]](const Values& items) {
+    machine.arrays.end_lap();
     return call(machine, function, {items});
   });
 }
@@ -185,7 +179,10 @@ constexpr auto definitions = std::to_array<Definition>({
 
 Values sorted(Machine& machine, const Values& items, const Value& key, bool is_reversed) {
   std::vector<std::pair<Value, Value>> keyed;
-  for (const Value& item : items) keyed.emplace_back(key.is<None>() ? item : call(machine, key, {{&item, 1}}), item);
+  for (const Value& item : items) {
+    keyed.emplace_back(key.is<None>() ? item : call(machine, key, {{&item, 1}}), item);
+    machine.arrays.end_lap();
+  }
   std::ranges::stable_sort(keyed, [&](const auto& a, const auto& b) {
     machine.poll();
     return to_truth(machine, operate(machine, is_reversed ? Operator::greater : Operator::less, a.first, b.first));

@@ -8,6 +8,7 @@
 
 #include "dsl/elementwise.hpp"
 #include "dsl/text/builtins.hpp"
+#include "dsl/text/snapshot.hpp"
 
 namespace weft::text {
 namespace {
@@ -17,6 +18,7 @@ class Generator final : public Object {
  public:
   Generator(Machine& machine, const Value& seed) { restart(machine, seed); }
   std::string_view type_name() const override { return "Generator"; }
+  void add_to(Snapshot& snapshot) override { snapshot.keep(state_); }
 
   void restart(Machine& machine, const Value& seed) {
     if (!seed.is<None>()) {

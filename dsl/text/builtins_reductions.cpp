@@ -77,6 +77,9 @@ Result extreme(Call& c) {
     fail("{0}: the second argument is an axis; to compare two operands, use {1}imum", c.builtin.name,
          c.builtin.name.substr(c.builtin.name.size() - 3));
   }
+  if (is_array && c[0].is<Array>() && !c.rest.empty() && !c.has(3)) {
+    fail("{}: takes an array and an axis, and the rest by keyword", c.builtin.name);
+  }
   if (c.has(1) && (!is_array || c.has(3) || !c.rest.empty())) {
     Values items{c[0], c[1]};
     items.insert(items.end(), c.rest.begin(), c.rest.end());

@@ -77,6 +77,15 @@ Result interpolate(Call& c) {
   return where(isnan(x), x, where((left == right) | (x == take(knots, left)), take(values, left), inside));
 }
 
+Expr is_among(const Expr& x, const Expr& values) {
+  constexpr std::int64_t max_compared = 256;
+  if (values.size() <= max_compared || ir::is_complex(result_type(x.dtype(), values.dtype()))) {
+    return any(x(ellipsis, newaxis) == values, -1);
+  }
+  const Expr ranked = sort(values);
+  return take(ranked, minimum(searchsorted(ranked, x), values.size() - 1)) == x;
+}
+
 Result unravel(Call& c) {
   const Shape shape = c.dims(1);
   std::vector<Expr> coordinates;
@@ -101,7 +110,7 @@ constexpr auto definitions = std::to_array<Definition>({
      WEFT_BODY(searchsorted(c.expr(0), c.expr(1), static_cast<Side>(c.choice(2, {"left", "right"}))))},
     {"interp", "x, xp, fp", "Linear interpolation between the points (xp, fp), where xp ascends.", interpolate},
     {"isin", "x, values", "Whether each element is among the values.",
-     WEFT_BODY(any(c.expr(0)(ellipsis, newaxis) == flattened(c.expr(1)), -1))},
+     WEFT_BODY(new_array(c, is_among(c.expr(0), flattened(c.expr(1)))))},
     {"take .take", "x, indices, axis=None", "The slices at these indices along an axis, or else the elements.",
      WEFT_BODY(take(c.expr(0), c.expr(1), c.maybe_axis(2)))},
     {"take_along_axis", "x, indices, axis=-1", "For each row along an axis, the elements at its own indices.",

@@ -52,6 +52,9 @@ X at_least(X x, int rank) {
   return x;
 }
 
+Tensor contiguous(const Tensor& x) { return x.is_contiguous() ? x : x.copy(); }
+Expr contiguous(Expr x) { return x; }
+
 Result joined(Call& c) {
   Formulas parts = c.exprs(0);
   for (Expr& each : parts) each = c.has(1) ? each : flattened(each);
@@ -175,7 +178,10 @@ constexpr auto definitions = std::to_array<Definition>({
     {"reshape .reshape", "x, shape, *more",
      "The elements in row-major order, as a view if it can be. One extent may be -1.",
      WEFT_VIEW(x.reshape(shape), shape = dims_and_rest(c))},
-    {"ravel .ravel", "x", "The elements as a vector, which is a view if it can be.", WEFT_VIEW(x.reshape({x.size()}))},
+    {"ravel .ravel", "x", "The elements as a vector, which is a view if they lie in that order with no gaps.",
+     WEFT_VIEW(contiguous(x).reshape({x.size()}))},
+    {"ascontiguousarray", "x", "x itself if it is row-major with no gaps, and otherwise a copy that is.",
+     WEFT_VIEW(contiguous(at_least(x, 1)))},
     {".flatten", "x", "The elements as a new vector.", WEFT_BODY(flattened(c.expr(0)))},
     {"permute_dims transpose .transpose", "x, axes=None, *more",
      "A view with the axes in this order, by default reversed.", transposed},

@@ -8,6 +8,7 @@
 #include "dsl/checks.hpp"
 #include "dsl/text/builtins.hpp"
 #include "dsl/text/operators.hpp"
+#include "dsl/text/snapshot.hpp"
 
 namespace weft::text {
 namespace {
@@ -20,6 +21,7 @@ struct Sparse final : Object {
       : rows(std::move(by_rows)), dialect(spoken), is_transposed(flipped) {}
 
   std::string_view type_name() const override { return "csr_array"; }
+  void add_to(Snapshot& snapshot) override { snapshot.keep_elements(rows.values()); }
   std::string repr(Machine& /*machine*/) override {
     return fmt::format("<sparse {} of {} with {} stored elements and shape {}>",
                        dialect == Dialect::array ? "array" : "matrix", numpy_name(rows.dtype()), rows.nnz(),

@@ -11,6 +11,7 @@
 #include "dsl/text/builtins.hpp"
 #include "dsl/text/format.hpp"
 #include "dsl/text/operators.hpp"
+#include "dsl/text/snapshot.hpp"
 
 namespace weft::text {
 namespace {
@@ -50,7 +51,7 @@ Result set_print_options(Call& c) {
 }
 
 Result seconds_of_call(Call& c) {
-  if (c[0].is<Array>()) return timeit(c.expr(0));
+  if (c[0].is<Array>()) return timeit(c[0].as<Array>()->formula());
   c.machine.arrays.store_all();
   return timeit([&] {
     c.machine.poll();
@@ -59,20 +60,38 @@ Result seconds_of_call(Call& c) {
   });
 }
 
-/// What `describe` says of each evaluation that the call makes. The last, that of its results, is not run.
+/// Makes the call, shows `watcher` each of its evaluations, and takes back what it changed. The last evaluation, that
+/// of its results, is not run.
+void rehearse(Call& c, const std::function<void(const std::vector<Expr>&)>& watcher) {
+  Machine& machine = c.machine;
+  machine.arrays.store_all();
+  Snapshot before;
+  before.keep_variable(machine.generator);
+  before.add(c[0]);
+  for (const Value& each : c.rest) before.add(each);
+  for (const Keyword& each : c.keywords) before.add(each.value);
+  try {
+    const Override watching(machine.arrays.watcher, watcher);
+    const Override recording(machine.arrays.snapshot, &before);
+    const Value result = call(machine, c[0], {c.rest, c.keywords});
+    if (const std::vector<Expr> formulas = machine.arrays.pending_formulas(); !formulas.empty()) watcher(formulas);
+  } catch (...) {
+    before.restore(machine);
+    throw;
+  }
+  before.restore(machine);
+}
+
+/// What `describe` says of each evaluation that the call makes.
 std::string described(Call& c, const std::function<std::string(const std::vector<Expr>&)>& describe,
                       std::string_view comment) {
-  if (c[0].is<Array>()) return describe({c.expr(0)});
-  Arrays& arrays = c.machine.arrays;
-  arrays.store_all();
+  if (const auto* array = c[0].as<Array>()) return describe({array->formula()});
   std::vector<std::pair<std::string, std::int64_t>> evaluations;
-  const Override watching(arrays.watcher, [&](const std::vector<Expr>& formulas) {
+  rehearse(c, [&](const std::vector<Expr>& formulas) {
     std::string text = describe(formulas);
     const auto known = std::ranges::find(evaluations, text, [](const auto& each) { return each.first; });
     ++(known != evaluations.end() ? *known : evaluations.emplace_back(std::move(text), 0)).second;
   });
-  const Value result = call(c.machine, c[0], {c.rest, c.keywords});
-  if (const std::vector<Expr> formulas = arrays.pending_formulas(); !formulas.empty()) arrays.watcher(formulas);
 
   if (evaluations.empty()) return fmt::format("{}nothing runs\n", comment);
   if (evaluations.size() == 1 && evaluations[0].second == 1) return evaluations[0].first;
@@ -106,6 +125,7 @@ Result code(Call& c) {
 }
 
 Result counters(Call& c) {
+  c.machine.arrays.store_all();
   const Stats now = stats();
   const Value dict = Value::make<Dict>();
   for (const auto& [name, value] : std::initializer_list<Keyword>{{"compiled", now.compiled},
@@ -119,7 +139,8 @@ Result counters(Call& c) {
 }
 
 template <clockid_t clock>
-Result seconds(Call& /*c*/) {
+Result seconds(Call& c) {
+  c.machine.arrays.store_all();
   timespec now{};
   clock_gettime(clock, &now);
   return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
@@ -143,7 +164,8 @@ constexpr auto definitions = std::to_array<Definition>({
      code},
     {"jit", "f", "f itself, since every function is fused and compiled.", WEFT_BODY(c[0])},
     {"stats", "", "A dict of compiled, disk_hits, launches, library_calls and compile_ms so far.", counters},
-    {"synchronize", "", "Waits for the work queued on every GPU.", WEFT_BODY(synchronize(), None{})},
+    {"synchronize", "", "Waits for the work queued on every GPU.",
+     WEFT_BODY(c.machine.arrays.store_all(), synchronize(), None{})},
     {"cuda_device_count", "", "How many GPUs can be used.", WEFT_BODY(cuda_device_count())},
     {"threads", "", "The CPU threads for one kernel.", WEFT_BODY(threads())},
     {"set_threads", "count", "Sets the CPU threads for one kernel.",
@@ -151,7 +173,8 @@ constexpr auto definitions = std::to_array<Definition>({
     {"accuracy", "", "The tier of the maths functions.",
      WEFT_BODY(std::string(std::array{"precise", "standard", "fast"}[static_cast<std::size_t>(accuracy())]))},
     {"set_accuracy", "tier", "Sets it to 'precise', 'standard' or 'fast'.",
-     WEFT_BODY(set_accuracy(static_cast<Accuracy>(c.choice(0, {"precise", "standard", "fast"}))), None{})},
+     WEFT_BODY(c.machine.arrays.store_all(),
+               set_accuracy(static_cast<Accuracy>(c.choice(0, {"precise", "standard", "fast"}))), None{})},
     {"version", "", "The version of weft.", WEFT_BODY(std::string(version()))},
     {"cache_dir", "", "Where compiled kernels are kept between runs.", WEFT_BODY(cache_dir())},
     {"time.time", "", "Seconds since 1970.", seconds<CLOCK_REALTIME>},

@@ -4,6 +4,7 @@
 #include "dsl/text/frame.hpp"
 #include "dsl/text/operators.hpp"
 #include "dsl/text/registry.hpp"
+#include "dsl/text/snapshot.hpp"
 
 namespace weft::text {
 
@@ -176,16 +177,26 @@ Value Function::call(Machine& machine, const Arguments& arguments) {
   for (std::size_t i = 0; i < cells.size(); ++i) frame.slots[node.captures[i].inner] = cells[i];
 
   const Place caller = machine.place;
-  ++machine.call_depth;
+  const auto leave = [&] {
+    if (--machine.call_depth == 0) machine.arrays.end_call();
+    return std::exchange(machine.place, caller);
+  };
+  if (machine.call_depth++ == 0) machine.arrays.begin_call();
   try {
     frame.execute(*node.children.back());
   } catch (...) {
-    --machine.call_depth;
-    rethrow_at(std::exchange(machine.place, caller), caller);
+    rethrow_at(leave(), caller);
   }
-  --machine.call_depth;
-  machine.place = caller;
+  leave();
   return std::move(frame.returned);
+}
+
+void Cell::add_to(Snapshot& snapshot) { snapshot.keep_variable(value); }
+
+void Function::add_to(Snapshot& snapshot) {
+  for (const Value& cell : cells) snapshot.add(cell);
+  for (const auto& parameter : signature.parameters) snapshot.add(parameter.fallback);
+  snapshot.add_globals(*unit->globals);
 }
 
 std::string Function::help() const {

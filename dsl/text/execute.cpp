@@ -62,7 +62,8 @@ void Frame::show(const Node& node) {
   (*unit_->globals)["_"] = value;
 }
 
-// Names are bound only to what has been evaluated without a fault. What goes to a subscript fuses with the write.
+// Outside a function, a name or an item is bound only to what has been evaluated without a fault. What goes into an
+// array fuses with the write.
 void Frame::assign(const Node& node) {
   Value value = evaluate(node[0]);
   const Node& last = *node.children.back();
@@ -74,10 +75,12 @@ void Frame::assign(const Node& node) {
 
 void Frame::bind(const Node& target, Value value) {
   if (target.form == Form::name) {
+    if (!target.slot) end_statement(target);
     variable(target) = std::move(value);
   } else if (target.form == Form::subscript) {
     const Value owner = evaluate(target[0]);
     Value key = evaluate(target[1]);
+    if (!owner.is<Array>()) end_statement(target);
     at(target);
     container(owner).set(machine_, std::move(key), std::move(value));
   } else {
@@ -121,6 +124,7 @@ void Frame::update(const Node& node) {
   Value item = container(owner).get(machine_, key);
   Value right = evaluate(node[1]);
   item = text::update(at(node), node.op, item, std::move(right));
+  if (!owner.is<Array>()) end_statement(node);
   container(owner).set(machine_, key, std::move(item));
   end_statement(node);
 }

@@ -72,6 +72,7 @@ struct Cell final : Object {
   static constexpr Tag tag = Tag::cell;
   explicit Cell(Value first) : Object(tag), value(std::move(first)) {}
   std::string_view type_name() const override { return "cell"; }
+  void add_to(Snapshot& snapshot) override;
 
   Value value;
 };
@@ -85,6 +86,7 @@ struct Function final : Object {
   Value call(Machine& machine, const Arguments& arguments) override;
   /// Its signature, and its docstring.
   std::string help() const override;
+  void add_to(Snapshot& snapshot) override;
 
   std::shared_ptr<const Unit> unit;
   const Node& node;

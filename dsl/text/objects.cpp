@@ -9,6 +9,7 @@
 #include "dsl/text/conversions.hpp"
 #include "dsl/text/format.hpp"
 #include "dsl/text/machine.hpp"
+#include "dsl/text/snapshot.hpp"
 
 namespace weft::text {
 namespace {
@@ -105,6 +106,11 @@ void Sequence::erase(Machine& machine, const Value& key) {
   items.erase(std::remove_if(first, items.end(), [](const Value& item) { return !item.is_bound(); }), items.end());
 }
 
+void Sequence::add_to(Snapshot& snapshot) {
+  snapshot.keep(items);
+  for (const Value& item : items) snapshot.add(item);
+}
+
 Value Dict::find(Machine& machine, const Value& key) const {
   const auto found = times_.find(spelling_of_key(machine, key));
   return found == times_.end() ? Value() : items_.at(found->second).value;
@@ -127,6 +133,12 @@ void Dict::set(Machine& machine, Value key, Value value) {
 void Dict::erase(Machine& machine, const Value& key) {
   get(machine, key);
   items_.erase(times_.extract(spelling_of_key(machine, key)).mapped());
+}
+
+void Dict::add_to(Snapshot& snapshot) {
+  snapshot.keep(times_);
+  snapshot.keep(items_);
+  for (const auto& [time, item] : items_) snapshot.add(item.value);
 }
 
 Value Dict::iterate(Machine& /*machine*/) {

@@ -40,6 +40,7 @@ struct Sequence final : Object {
   Value get(Machine& machine, const Value& key) override;
   void set(Machine& machine, Value key, Value value) override;
   void erase(Machine& machine, const Value& key) override;
+  void add_to(Snapshot& snapshot) override;
 
   const Kind kind;
   Values items;
@@ -63,6 +64,7 @@ class Dict final : public Object {
   Value get(Machine& machine, const Value& key) override;
   void set(Machine& machine, Value key, Value value) override;
   void erase(Machine& machine, const Value& key) override;
+  void add_to(Snapshot& snapshot) override;
   Value iterate(Machine& machine) override;
 
   /// Unbound if it is absent.

@@ -10,6 +10,7 @@
 #include "dsl/text/machine.hpp"
 #include "dsl/text/numbers.hpp"
 #include "dsl/text/registry.hpp"
+#include "dsl/text/snapshot.hpp"
 #include "ir/dtype.hpp"
 #include "ir/shape.hpp"
 
@@ -149,6 +150,7 @@ struct Method final : Object {
 
   std::string_view type_name() const override { return "method"; }
   std::string help() const override { return builtin.help(); }
+  void add_to(Snapshot& snapshot) override { snapshot.add(self); }
   Value call(Machine& machine, const Arguments& arguments) override {
     Values positional{self};
     positional.insert(positional.end(), arguments.positional.begin(), arguments.positional.end());

@@ -1,6 +1,8 @@
 // Subscripts of arrays. Slices make a view, and then any arrays among the subscripts gather from it or scatter to it.
 #include "dsl/text/subscripts.hpp"
 
+#include <cmath>
+
 #include <weft/factories.hpp>
 #include <weft/functions.hpp>
 #include <weft/indexing.hpp>
@@ -174,6 +176,10 @@ struct Picking {
 
 /// `value` in `dtype`, without the leading axes of extent 1 that NumPy lets it have beyond `rank`.
 Expr assigned(Machine& machine, const Value& value, DType dtype, std::size_t rank) {
+  // A cast would saturate, and turn NaN into 0.
+  if (value.is<double>() && ir::is_integer(dtype) && !std::isfinite(*value.as<double>())) {
+    fail("an array of {} cannot hold {}", numpy_name(dtype), *value.as<double>());
+  }
   Expr formula = astype(to_formula(machine, value.is_number() ? value : to_array(machine, value, dtype)), dtype);
   while (formula.shape().size() > rank && formula.shape(0) == 1) formula = formula(0);
   return formula;

@@ -17,6 +17,7 @@
 namespace weft::text {
 
 class Machine;
+class Snapshot;
 class Value;
 struct Arguments;
 struct Builtin;
@@ -86,6 +87,8 @@ class Object {
   virtual Value operate(Machine& machine, Operator op, const Value& a, const Value& b);
   /// The array that stands in for it in operators, functions and attributes, and shares its storage; or unbound.
   virtual Value as_array(Machine& machine);
+  /// Shows `snapshot` whatever in it a script can change, and the values that it holds.
+  virtual void add_to(Snapshot& /*snapshot*/) {}
 
   bool has_tag(Tag kind) const { return tag_ == kind; }
   bool is_shared() const { return references_.load(std::memory_order_acquire) > 1; }

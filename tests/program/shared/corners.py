@@ -103,3 +103,9 @@ def accumulate(n):
         total = total * 0.5 + i
     return total
 accumulate(3000)
+
+many = arange(-600, 600, 3)
+isin([-601, -600, 0, 1, 597, 598], many)
+isin([nan, -0.0, 0.0, 0.5, inf, 3], append(many, nan)), isin(0.0, append(-0.0, ones(300))), isin([True, False], ones(300, bool))
+isin(array([[3, 200]], uint8), many), isin([3, 4], many + 0.5), isin([0.5, 3], many)
+dot(array([200], uint8), 2), inner(2.0, ones(1, float32))

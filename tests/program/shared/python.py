@@ -88,3 +88,9 @@ print(nothing())
 assert factor == 10, "unused"
 (1 +  # a comment inside brackets
  2)
+
+settings = {"a": 1}
+settings.update({"b": 2}, c=3)
+spare = settings.copy()
+settings.setdefault("d", []).append(4)
+settings.setdefault("a", 9), settings, spare

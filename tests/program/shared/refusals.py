@@ -63,3 +63,5 @@ f(1, a=2)
 f(1, c=2)
 f(1)
 load("absent.npy")
+arange(3)[0] = nan
+arange(3)[arange(3) > 0] = -inf

@@ -110,3 +110,14 @@ for step in range(3):
     pair += 1
     history.append(pair * 1)
 history
+
+grid = arange(12.0).reshape(3, 4)
+for flat in (grid[:, 0].ravel(), grid[0, ::-1].ravel(), grid[1].ravel(), ascontiguousarray(grid[2]), ascontiguousarray(grid.T)):
+    flat[0] += 100
+grid
+def flatten_column(grid):
+    grid = grid + 1
+    column, row = grid[:, 1].ravel(), grid[1].ravel()
+    column[0] = row[0] = -1
+    return grid, column
+flatten_column(grid)
