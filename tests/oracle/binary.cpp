@@ -8,7 +8,8 @@ namespace {
 
 /// NumPy takes the narrowest real that holds each operand, which may be narrower than their common integer needs.
 DType common_real_type(const Array& a, const Array& b) {
-  return a.weak || b.weak ? real_type(promote(a, b)) : promote(real_type(a.dtype), real_type(b.dtype));
+  return a.weak || b.weak || is_real(promote(a, b)) ? real_type(promote(a, b))
+                                                    : promote(real_type(a.dtype), real_type(b.dtype));
 }
 
 using weft::bool_, weft::f64;
