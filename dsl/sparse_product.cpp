@@ -1,6 +1,7 @@
 // A sparse product is a gather, a multiplication, and sums over ranges, which the compiler fuses like any other.
 #include "dsl/matmul.hpp"
 #include "dsl/sparse_pattern.hpp"
+#include "jit/heuristics.hpp"
 
 namespace weft {
 namespace {
@@ -49,7 +50,9 @@ Expr SparseAccess::multiply(const Csr& matrix, const Expr& x) {
   };
   const Pattern& pattern = matrix.pattern();
   const Expr gathered = gather(x, along_axis(read(matrix, pattern.indices)), axis);
-  const Expr terms = astype(along_axis(matrix.values()), dtype == bool_ ? i64 : wide) * astype(gathered, wide);
+  const bool sorts_first = x.ndim() > 1 && matrix.nnz() >= compiler::heuristics::min_values_sorted_first;
+  const Expr values = along_axis(sorts_first ? in_memory(matrix.values()) : matrix.values());
+  const Expr terms = astype(values, dtype == bool_ ? i64 : wide) * astype(gathered, wide);
   Expr result = sum(terms, pattern.short_rows);
   if (!pattern.long_rows) return astype(result, wide);
 

@@ -60,6 +60,8 @@ inline constexpr std::int64_t max_segment = 512;
 constexpr std::int64_t longest_segment(std::int64_t mean_row) {
   return std::clamp<std::int64_t>(4 * mean_row, 64, max_segment);
 }
+/// This many values of a transposed matrix are fetched by a kernel of their own, or dense rows would evict them.
+inline constexpr std::int64_t min_values_sorted_first = 1 << 17;
 /// Rows of this length that are gathered this many times each are first made contiguous.
 inline constexpr std::int64_t min_gathered_row = 4;
 inline constexpr std::int64_t many_gathers = 4;

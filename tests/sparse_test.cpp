@@ -153,6 +153,7 @@ TEST_CASE("a long row is divided, and gives the same bits for any number of thre
   const Tensor expected = matmul(s, x);
   const Expr exact = matmul(s.with_values(s.values().astype(f64)).to_dense(), x);
   CHECK(max(abs(expected - exact)).item<double>() < 1e-3);
+  CHECK(identical(matmul(s.T(), expected), matmul(s.T().copy(), expected)));
   for (const int count : {1, 2, 3}) {
     const Threads threads(count);
     CHECK(identical(matmul(s, x), expected));
