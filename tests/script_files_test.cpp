@@ -48,6 +48,7 @@ TEST_CASE("in a script, a table of numbers is a matrix whose columns have names"
   session.scratch.write("a.csv", "x;y\n1,5;2\n3;\n");
   CHECK(session.run("d = load(at + 'a.csv')\nprint(d.columns, d['Y'], d[1, 'x'], d.T[0])") ==
         "['x', 'y'] [ 2. nan] 3.0 [1.5 3. ]\n");
+  CHECK(session.run("print('x' in d, 'z' in d)") == "True False\n");
   CHECK(session.run("d['y'] = 4\nd *= 2\nprint(d)") == "[[3. 8.]\n [6. 8.]]\n");
   CHECK(session.run("save(at + 'b.tsv', d)") == "");
   CHECK(contents_of(session.scratch.path("b.tsv")) == "x\ty\n3.0\t8.0\n6.0\t8.0\n");

@@ -59,6 +59,10 @@ class TableObject final : public Object {
     cells_.object()->set(machine, checked(machine, key), std::move(value));
   }
 
+  std::optional<bool> has(const Value& key) const override {
+    return key.is<Text>() ? std::optional(std::ranges::count(table.names(), to_text(key)) != 0) : std::nullopt;
+  }
+
   const Table table;
 
  private:

@@ -77,6 +77,7 @@ bool contains(Machine& machine, const Value& whole, const Value& part) {
   if (whole.is<Array>()) {
     return to_truth(machine, machine.arrays.add(any(to_formula(machine, whole) == to_formula(machine, part))));
   }
+  if (const auto found = whole.object() != nullptr ? whole.object()->has(part) : std::nullopt) return *found;
   Cursor cursor(machine, whole);
   for (Value item; cursor.next(item);) {
     if (are_equal(machine, item, part)) return true;

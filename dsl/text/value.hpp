@@ -80,6 +80,8 @@ class Object {
   /// It owns its arguments, so that a pending array among them need not outlive the write and be stored.
   virtual void set(Machine& machine, Value key, Value value);
   virtual void erase(Machine& machine, const Value& key);
+  /// `key in object`, unless that is for its items to say.
+  virtual std::optional<bool> has(const Value& /*key*/) const { return {}; }
   /// An `Iterator`: by default over `object[0]`, `object[1]` and so on, if it has a length.
   virtual Value iterate(Machine& machine);
   virtual Value call(Machine& machine, const Arguments& arguments);
