@@ -20,7 +20,10 @@ struct Session {
   }
 
   std::string printed;
-  weft::Interpreter interpreter{{device(), {"test.py", "7"}, [this](std::string_view text) { printed += text; }}};
+  weft::Interpreter interpreter{{device(),
+                                 {"test.py", "7"},
+                                 [this](std::string_view text) { printed += text; },
+                                 [] { return weft::Terminal{20, 8}; }}};
 };
 
 inline std::string run(std::string_view text) { return Session().run(text); }
