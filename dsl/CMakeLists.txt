@@ -15,6 +15,7 @@ weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   einsum.cpp
   elementwise.cpp
   eval.cpp
+  exchange.cpp
   expr.cpp
   factories.cpp
   functions.cpp

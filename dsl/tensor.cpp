@@ -1,7 +1,9 @@
 // The handle of a tensor: its properties, updates in place, and ways to its elements.
 #include <weft/eval.hpp>
+#include <weft/exchange.hpp>
 #include <weft/functions.hpp>
 
+#include "dsl/overlap.hpp"
 #include "dsl/recording.hpp"
 
 namespace weft {
@@ -44,6 +46,21 @@ Tensor Tensor::to(const Device& device) const {
   Tensor result = empty(shape(), dtype(), device);
   copy_bytes({result.array_->data, device}, {source.array_->data, source.device()}, size() * size_of(dtype()));
   return result;
+}
+
+void exchange::copy(const Tensor& to, const Tensor& from) {
+  detail::Tracing::forbid("copy");
+  const detail::Array& target = array_of(to);
+  const detail::Array& source = array_of(from);
+  if (target.dtype != source.dtype || target.shape != source.shape) {
+    fail("copy: the destination is {} {}, and the source {} {}", target.dtype, target.shape, source.dtype,
+         source.shape);
+  }
+  if (!to.is_contiguous() || !from.is_contiguous()) fail("copy: both tensors must be contiguous");
+  if (target.read_only) fail("copy: the destination is read-only");
+  if (target.device.kind == source.device.kind && overlap(target, source)) fail("copy: the tensors overlap");
+  copy_bytes({target.data, target.device}, {source.data, source.device}, to.size() * size_of(to.dtype()));
+  target.note_write();
 }
 
 Tensor detail::copy_from_host(std::span<const std::byte> bytes, DType dtype, const Device& device) {

@@ -8,6 +8,8 @@
 #include <charconv>
 #include <cstdlib>
 
+#include <weft/exchange.hpp>
+
 #include "backends/cpu/quota.hpp"
 #include "ir/fail.hpp"
 
@@ -17,13 +19,18 @@ namespace {
 using backends::cpu::max_threads;
 
 std::atomic<int> selected = 0;
+std::atomic<int> share_of_host = max_threads;
+
+std::string_view setting() {
+  const char* text = std::getenv("WEFT_THREADS");
+  return text == nullptr ? "" : text;
+}
 
 int from_environment() {
-  const char* setting = std::getenv("WEFT_THREADS");
-  if (setting == nullptr || *setting == '\0') {
+  const std::string_view text = setting();
+  if (text.empty()) {
     return std::min({omp_get_num_procs(), backends::cpu::cores_in_quota().value_or(max_threads), max_threads});
   }
-  const std::string_view text = setting;
   int count = 0;
   if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count < 1 || count > max_threads) {
     fail("WEFT_THREADS: \"{}\" is not a number from 1 to {}", text, max_threads);
@@ -41,7 +48,15 @@ void set_threads(int count) {
 int threads() {
   if (const int count = selected.load(std::memory_order_relaxed)) return count;
   static const int by_default = from_environment();
-  return by_default;
+  return std::min(by_default, share_of_host.load(std::memory_order_relaxed));
+}
+
+void exchange::share_host(int cores, int processes) {
+  if (cores < 1 || processes < 1) fail("share_host: {} cores and {} processes are not both positive", cores, processes);
+  if (!setting().empty()) return;
+  if (const auto quota = backends::cpu::cores_in_quota()) cores = std::clamp(*quota / processes, 1, cores);
+  for (int before = share_of_host; cores < before && !share_of_host.compare_exchange_weak(before, cores);) {
+  }
 }
 
 }  // namespace weft

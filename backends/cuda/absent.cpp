@@ -2,6 +2,11 @@
 #include "backends/cuda/cuda.hpp"
 
 namespace weft::backends::cuda {
+namespace {
+
+[[noreturn]] void refuse() { fail("cuda: weft was built without the CUDA toolkit's headers"); }
+
+}  // namespace
 
 int device_count() { return 0; }
 
@@ -9,7 +14,11 @@ Backend& backend(int index) {
   fail("cuda: GPU {} cannot be used, because weft was built without the CUDA toolkit's headers", index);
 }
 
-std::string describe(int /*index*/) { fail("cuda: weft was built without the CUDA toolkit's headers"); }
+std::string describe(int /*index*/) { refuse(); }
+
+std::shared_ptr<std::byte> allocate_unpooled(int /*index*/, std::size_t /*bytes*/, Device::Kind /*place*/) { refuse(); }
+
+std::shared_ptr<const void> make_current(int /*index*/) { refuse(); }
 
 void synchronize_all() {}
 

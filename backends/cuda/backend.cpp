@@ -147,6 +147,14 @@ std::string describe(int index) {
   return Gpus::all()[index].context().describe();
 }
 
+std::shared_ptr<std::byte> allocate_unpooled(int index, std::size_t bytes, Device::Kind place) {
+  return allocate_unpooled(Gpus::all()[index].context(), bytes, place);
+}
+
+std::shared_ptr<const void> make_current(int index) {
+  return std::make_shared<Context::Scope>(Gpus::all()[index].context());
+}
+
 void synchronize_all() {
   if (!Gpus::any_started() || is_forked()) return;
   for (int index = 0; index < Gpus::all().count(); ++index) {

@@ -43,6 +43,10 @@ namespace weft::backends::cuda {
   ROW(trim_pool,           MemPoolTrimTo,          11020)          \
   ROW(allocate,            MemAllocFromPoolAsync,  11020)          \
   ROW(free,                MemFreeAsync,           11020)          \
+  ROW(allocate_unpooled,   MemAlloc,               3020)           \
+  ROW(free_unpooled,       MemFree,                3020)           \
+  ROW(allocate_pinned,     MemHostAlloc,           2020)           \
+  ROW(free_pinned,         MemFreeHost,            2000)           \
   ROW(upload,              MemcpyHtoDAsync,        3020)           \
   ROW(download,            MemcpyDtoHAsync,        3020)           \
   ROW(copy_within,         MemcpyDtoDAsync,        3020)           \

@@ -72,6 +72,22 @@ void Pool::release(std::byte* address, Stream stream) const noexcept {
   context_.clean_up([&] { driver().free(device_pointer(address), stream); });
 }
 
+std::shared_ptr<std::byte> allocate_unpooled(const Context& context, std::size_t bytes, Device::Kind place) {
+  const Context::Scope scope(context);
+  const auto owned = [&context](auto address, auto free) {
+    return std::shared_ptr<std::byte>(reinterpret_cast<std::byte*>(address),
+                                      [=, &context](std::byte*) { context.clean_up([&] { free(address); }); });
+  };
+  if (place == Device::Kind::cpu) {
+    void* address = nullptr;
+    check(driver().allocate_pinned(&address, bytes, CU_MEMHOSTALLOC_PORTABLE), "allocate pinned host memory");
+    return owned(address, driver().free_pinned);
+  }
+  CUdeviceptr address = 0;
+  check(driver().allocate_unpooled(&address, bytes), "allocate memory");
+  return owned(address, driver().free_unpooled);
+}
+
 void upload(const DeviceMemory& to, const std::byte* from, std::size_t bytes) {
   const Context::Scope scope(to.context);
   check(driver().upload(device_pointer(to.address), from, bytes, to.stream), "copy to the GPU");

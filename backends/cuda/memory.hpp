@@ -28,6 +28,9 @@ class Pool {
   std::unique_ptr<CUmemPoolHandle_st, Destroy> pool_;
 };
 
+/// The GPU's own memory, or pinned memory on the host.
+std::shared_ptr<std::byte> allocate_unpooled(const Context& context, std::size_t bytes, Device::Kind place);
+
 /// An address on a GPU, and the stream that orders accesses to it.
 struct DeviceMemory {
   const Context& context;

@@ -159,6 +159,8 @@ CUresult cuGetProcAddress(const char* symbol, void** pfn, int cudaVersion, cuuin
       ROW(cuModuleUnload, 2000),             ROW(cuModuleGetFunction, 2000),    ROW(cuLaunchKernel, 4000),
       ROW(cuMemGetInfo, 3020),               ROW(cuMemPoolCreate, 11020),       ROW(cuMemPoolDestroy, 11020),
       ROW(cuMemPoolSetAttribute, 11020),     ROW(cuMemPoolTrimTo, 11020),       ROW(cuMemAllocFromPoolAsync, 11020),
+      ROW(cuMemAlloc, 3020),                 ROW(cuMemFree, 3020),              ROW(cuMemHostAlloc, 2020),
+      ROW(cuMemFreeHost, 2000),
       ROW(cuMemFreeAsync, 11020),            ROW(cuMemcpyHtoDAsync, 3020),      ROW(cuMemcpyDtoHAsync, 3020),
       ROW(cuMemcpyDtoDAsync, 3020),          ROW(cuMemcpyPeerAsync, 4000),      ROW(cuDeviceGetName, 2000)};
   // clang-format on

@@ -45,7 +45,7 @@ CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t minBytesToKeep) {
 
 CUresult cuPointerGetAttribute(void* data, CUpointer_attribute attribute, CUdeviceptr ptr) {
   require(attribute == CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, "that attribute of a pointer is not modelled");
-  return call([&] { *static_cast<CUmemoryPool*>(data) = pool_of(ptr); });
+  return call([&] { *static_cast<CUmemoryPool*>(data) = pool_of(ptr)->is_real ? pool_of(ptr) : nullptr; });
 }
 
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr* dptr, size_t bytesize, CUmemoryPool pool, CUstream hStream) {
@@ -59,6 +59,39 @@ CUresult cuMemAllocFromPoolAsync(CUdeviceptr* dptr, size_t bytesize, CUmemoryPoo
 
 CUresult cuMemFreeAsync(CUdeviceptr dptr, CUstream hStream) {
   return call([&] { release(dptr, resolve(hStream)); });
+}
+
+CUresult cuMemAlloc(CUdeviceptr* dptr, size_t bytesize) {
+  return call([&] {
+    require(bytesize > 0, "an allocation is empty");
+    CUstream_st at_once(&current_context());
+    CUmemPoolHandle_st& alone = create_pool(current_context());
+    alone.is_real = false;
+    *dptr = alone.allocate(bytesize, at_once).value_or(0);
+    at_once.end().wait();
+    return *dptr == 0 ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+  });
+}
+
+CUresult cuMemFree(CUdeviceptr dptr) {
+  return call([&] {
+    release(dptr, resolve(nullptr));
+    current_context().synchronize();
+  });
+}
+
+CUresult cuMemHostAlloc(void** pp, size_t bytesize, unsigned /*Flags*/) {
+  return call([&] {
+    current_context();
+    *pp = std::memset(::operator new(bytesize), poison, bytesize);
+  });
+}
+
+CUresult cuMemFreeHost(void* p) {
+  return call([&] {
+    current_context();
+    ::operator delete(p);
+  });
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr dstDevice, const void* srcHost, size_t ByteCount, CUstream hStream) {

@@ -20,6 +20,8 @@ struct CUmemPoolHandle_st {
   void trim(std::size_t keep);
 
   CUcontext context = nullptr;
+  /// False for one that only accounts for a block of `cuMemAlloc`.
+  bool is_real = true;
   std::size_t threshold = 0;
   std::size_t reserved = 0;
   std::size_t used = 0;
