@@ -30,6 +30,8 @@ struct Target {
   ir::Features features{};
   /// For a CPU: how many the machine has, however many this process may use.
   int processors = 1;
+  /// For a GPU: the most blocks that can work as one.
+  int max_cluster = 1;
   /// Whether its library multiplies matrices of these as they are.
   bool f16_products = false;
   bool bf16_products = false;

@@ -14,7 +14,8 @@ backends::Backend& backends::backend_for(const Device& device) {
 
 backends::Writer backends::writer_for(Language language, const Device& device) {
   if (language == Language::native) language = device.kind == Device::Kind::cpu ? Language::llvm : Language::cuda;
-  if (language == Language::cuda) return {cuda::gpu_target(), cuda::emit, "//"};
+  if (language == Language::cuda)
+    return {device.kind == Device::Kind::cuda ? backend_for(device).target() : cuda::gpu_target(), cuda::emit, "//"};
   if (language == Language::ir) {
     return {backend_for(device).target(), [](const ir::Program& program) { return to_string(program); }, "#"};
   }

@@ -67,6 +67,7 @@ Value from_half(Value bits, DType half, const Features& features) {
 
 Value to_half(Value x, DType half, const Features& features) {
   if (half == f16 && features.f16_conversions) return x.builder().apply(Op::to_f16, {x}, u16);
+  if (half == bf16 && features.half_arithmetic) return x.builder().apply(Op::to_bf16, {x}, u16);
   const Value bits = bitcast(x, u32);
   if (half == bf16) return convert(where(is_nan(x), (bits >> 16) | 0x40, drop_bits(bits, 16)), u16);
   const Value magnitude = bitcast(abs(x), u32);

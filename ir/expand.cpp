@@ -30,6 +30,25 @@ Value contracted(Op op, Value a, Value b) {
   return builder.apply(op, {a, b});
 }
 
+/// `add`, `subtract` or `multiply` on the bits of 16-bit reals. An f32 is wide enough that rounding through it gives
+/// the same.
+Value in_half(Op op, DType half, Value a, Value b) {
+  const auto bits = [&](double number) { return a.builder().constant({u16}, encode_real(half, number)); };
+  const Op fma = half == f16 ? Op::fma_f16 : Op::fma_bf16;
+  return op == Op::multiply ? apply(fma, {a, b, bits(-0.0)}) : apply(fma, {b, bits(op == Op::add ? 1 : -1), a});
+}
+
+/// For 16-bit reals: an f32 that rounds to what `a / b` does, from a reciprocal that many quotients can share.
+///
+/// That is too accurate to cross a midpoint between two results. But a subnormal quotient can lie on one, and must stay
+/// there, so it is computed among f32's subnormals, whose spacing absorbs the error.
+Value by_reciprocal(Value a, Value b, DType half) {
+  if (half == f16) return a * 0x1p-112 * (1 / b) * 0x1p112;
+  // The reciprocal must be normal.
+  const Value scale = where(abs(b) < 0x1p-100, 0x1p32, where(abs(b) > 0x1p100, Operand(0x1p-32).like(b), 1));
+  return a * scale * (1 / (b * scale));
+}
+
 }  // namespace
 
 Value maximum(Value a, Value b) { return a.dtype() == bool_ ? a | b : or_nan(greater(b, a), b); }
@@ -58,6 +77,12 @@ Value Expander::constant(Builder& builder, DType dtype, Bits bits) {
   return builder.constant({register_type(dtype)}, is_half(dtype) ? encode_real(f32, decode_real(dtype, bits)) : bits);
 }
 
+Value Expander::extreme(Op op, Value so_far, Value term) const {
+  if (features_.extremes && term.dtype() == f32)
+    return term.builder().apply(op == Op::maximum ? Op::largest : Op::smallest, {so_far, term});
+  return op == Op::maximum ? maximum(so_far, term) : minimum(so_far, term);
+}
+
 Value Expander::widen(Value stored, DType dtype) {
   if (!is_half(dtype)) return stored;
   const Value value = from_half(stored, dtype, features_);
@@ -72,15 +97,18 @@ Value Expander::narrow(Value value, DType dtype) {
 }
 
 Value Expander::apply(const Operation& operation, std::span<const Value> operands) {
-  const auto [op, accuracy, from, to] = operation;
+  const auto [op, accuracy, from, to, is_last_shared] = operation;
   if (op == Op::bitcast) return widen(bitcast(narrow(operands[0], from), memory_type(to)), to);
+  if (features_.half_arithmetic && is_half(to) && accuracy != Accuracy::fast &&
+      (op == Op::add || op == Op::subtract || op == Op::multiply))
+    return widen(in_half(op, to, narrow(operands[0], to), narrow(operands[1], to)), to);
   const Value result = in_registers(operation, operands);
   const bool rounds = info(op).result == Result::rounds && (accuracy != Accuracy::fast || op == Op::astype);
   return rounds ? widen(narrow(result, to), to) : result;
 }
 
 Value Expander::in_registers(const Operation& operation, std::span<const Value> operands) const {
-  const auto [op, accuracy, from, to] = operation;
+  const auto [op, accuracy, from, to, is_last_shared] = operation;
   const Value a = operands.front();
   const Value b = operands.back();
   switch (info(op).lowering) {
@@ -96,6 +124,9 @@ Value Expander::in_registers(const Operation& operation, std::span<const Value> 
     case Op::add:
     case Op::subtract:
       if (accuracy == Accuracy::fast && is_real(to)) return contracted(op, a, b);
+      break;
+    case Op::divide:
+      if (features_.quick_subnormals && is_half(to) && is_last_shared && b.lanes() == 1) return by_reciprocal(a, b, to);
       break;
     case Op::abs:
       if (is_unsigned(to)) return a;

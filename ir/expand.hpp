@@ -18,6 +18,8 @@ struct Operation {
   /// The dtypes of its last operand and of its result.
   DType from = f32;
   DType to = f32;
+  /// Whether its last operand serves many elements.
+  bool is_last_shared = false;
 };
 
 /// Its values are in `register_type`. It serves one program.
@@ -28,6 +30,8 @@ class Expander {
   /// Any operation of a graph, with weft's meaning.
   Value apply(const Operation& operation, std::span<const Value> operands);
   static Value constant(Builder& builder, DType dtype, Bits bits);
+  /// `maximum` or `minimum` for a reduction, which may choose either of two zeros.
+  Value extreme(Op op, Value so_far, Value term) const;
 
   // Between `memory_type` and `register_type`.
   Value widen(Value stored, DType dtype);

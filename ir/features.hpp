@@ -14,6 +14,12 @@ struct Features {
   bool f16_conversions = false;
   /// Whether `divide_integers` is as quick as a division of reals.
   bool integer_division = false;
+  /// `to_bf16`, `fma_f16` and `fma_bf16`.
+  bool half_arithmetic = false;
+  /// `largest` and `smallest`.
+  bool extremes = false;
+  /// Whether subnormal operands cost no more than others.
+  bool quick_subnormals = false;
 };
 
 }  // namespace weft::ir

@@ -26,8 +26,8 @@ Tuple Monoid::combine(const Tuple& a, const Tuple& b, Arrival arrival) const {
   switch (reducer_) {
     case Reducer::sum: return {a[0] + b[0]};
     case Reducer::prod: return {a[0] * b[0]};
-    case Reducer::max: return {maximum(a[0], b[0])};
-    case Reducer::min: return {minimum(a[0], b[0])};
+    case Reducer::max: return {expander_->extreme(Op::maximum, a[0], b[0])};
+    case Reducer::min: return {expander_->extreme(Op::minimum, a[0], b[0])};
     case Reducer::argmax: return pick_extreme(true, a, b, arrival);
     case Reducer::argmin: return pick_extreme(false, a, b, arrival);
     case Reducer::custom: break;

@@ -106,6 +106,14 @@ enum class Result : bool { exact, rounds };
   ROW(multiply_add,    3, real,       native,    1,   rounds, std::nullopt)                \
   /* C's `/` on integers, where that is defined. */                                        \
   ROW(divide_integers, 2, bitwise,    native,    20,  exact,  std::nullopt)                \
+  /* Of f32, and NaN if either is. Zeros of opposite signs may give either. */             \
+  ROW(largest,         2, real,       native,    1,   exact,  std::nullopt)                \
+  ROW(smallest,        2, real,       native,    1,   exact,  std::nullopt)                \
+  /* a * b + c, rounded once, on the bits of 16-bit reals. */                              \
+  ROW(fma_f16,         3, bitwise,    native,    1,   exact,  std::nullopt)                \
+  ROW(fma_bf16,        3, bitwise,    native,    1,   exact,  std::nullopt)                \
+  /* From an f32 to the bits of a bf16. */                                                 \
+  ROW(to_bf16,         1, given,      native,    1,   rounds, std::nullopt)                \
   /* Between an f32 and the bits of an f16. */                                             \
   ROW(from_f16,        1, given,      native,    1,   exact,  std::nullopt)                \
   ROW(to_f16,          1, given,      native,    1,   rounds, std::nullopt)

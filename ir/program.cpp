@@ -106,7 +106,8 @@ class Printer {
 }  // namespace
 
 void hash_into(Hasher& hasher, const Program& program) {
-  hasher.add(program.index_type, program.grid_rank, program.threads.x, program.threads.y, program.in_place);
+  hasher.add(program.index_type, program.grid_rank, program.threads.x, program.threads.y, program.threads.cluster,
+             program.in_place);
   hasher.add(program.parameters.size(), program.locals.size(), program.code.size());
   for (const Parameter& parameter : program.parameters) hasher.add(parameter.role, parameter.dtype);
   for (const Local& local : program.locals) hasher.add(local.scope, local.dtype, local.length);

@@ -103,6 +103,9 @@ struct Local {
 struct BlockShape {
   int x = 1;
   int y = 1;
+  /// If above 1, the hardware runs it as a cluster of this many blocks. They divide x evenly, and likewise each shared
+  /// array, of which a thread may write only its own block's part. Then y is 1.
+  int cluster = 1;
 };
 
 struct Program {

@@ -43,7 +43,8 @@ void check_choices(const Kernel& kernel, const backends::Target& target, const C
 
 void check_schedule(const Kernel& kernel, const backends::Target& target, const Schedule& schedule) {
   if (target.kind == Device::Kind::cpu) return;
-  const auto [x, y] = schedule.block;
+  const int x = schedule.block.x / schedule.block.cluster;
+  const int y = schedule.block.y;
   if (x * y > max_block_threads)
     fail("schedule: a block of {} by {} has more than {} threads", x, y, max_block_threads);
   if (x * y % heuristics::gpu::warp != 0)

@@ -131,9 +131,11 @@ class Lowerer {
         return expander_.widen(arguments_.scalar(static_cast<Slot>(value.immediate), ir::memory_type(value.dtype)),
                                value.dtype);
       case Kind::constant: return ir::Expander::constant(builder_, value.dtype, value.immediate);
-      default:
-        return expander_.apply({value.op, value.accuracy, kernel_.values[value.operands().back()].dtype, value.dtype},
+      default: {
+        const KernelValue& last = kernel_.values[value.operands().back()];
+        return expander_.apply({value.op, value.accuracy, last.dtype, value.dtype, last.axes != value.axes},
                                operands_of(value));
+      }
     }
   }
 

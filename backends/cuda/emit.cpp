@@ -53,7 +53,9 @@ class Emitter {
 
  private:
   void signature() {
-    const auto [x, y] = program_.threads;
+    const int cluster = program_.threads.cluster;
+    const int x = program_.threads.x / cluster;
+    const int y = program_.threads.y;
     ensure(std::has_single_bit<unsigned>(x * y) && x * y >= warp_size && x * y <= 1024, "a block is 1 to 32 warps");
     Strings parameters;
     for (const auto [role, dtype] : program_.parameters) {
@@ -66,10 +68,9 @@ class Emitter {
     for (int dimension = 1; dimension < program_.grid_rank; ++dimension) {
       parameters.push_back(fmt::format("u32 tiles{}", dimension));
     }
-    const auto converts = [](const Instruction& it) { return it.op == ir::Op::from_f16 || it.op == ir::Op::to_f16; };
-    line("{}{}\n// Blocks of {} by {} threads.", type_aliases,
-         std::ranges::any_of(program_.code, converts) ? f16_conversions : "", x, y);
-    line("extern \"C\" __global__ void __launch_bounds__({})", x * y);
+    line("{}{}\n// Blocks of {} by {} threads.", type_aliases, definitions(program_), x, y);
+    line("extern \"C\" __global__ void {}__launch_bounds__({})",
+         cluster > 1 ? fmt::format("__cluster_dims__({}) ", cluster) : "", x * y);
     list(kernel_name(program_) + '(', parameters, ",", ") {");
   }
 
@@ -79,8 +80,10 @@ class Emitter {
     if (scope == Scope::variable) {
       const int lanes = length;
       list(fmt::format("{} ", dtype), tabulate(lanes, [&](int l) { return part_name(name, l, lanes); }), ",", ";");
+    } else if (scope == Scope::block) {
+      line("__shared__ {} {}[{}];", dtype, name, length / program_.threads.cluster);
     } else {
-      line("{}{} {}[{}];", scope == Scope::block ? "__shared__ " : "", dtype, name, length);
+      line("{} {}[{}];", dtype, name, length);
     }
   }
 
@@ -99,8 +102,8 @@ class Emitter {
       case Code::any: return define([&](int) { return fmt::format("{}", fmt::join(values_[a], " | ")); });
       case Code::address: return define([&](int) { return fmt::format("i64({})", parameter_name(n)); });
       case Code::tile: return define([&](int) { return tile(n); });
-      case Code::thread: return define([&](int) { return std::string(n == 0 ? "threadIdx.x" : "threadIdx.y"); });
-      case Code::apply: return define([&](int l) { return apply(it, l); });
+      case Code::thread: return define([&](int) { return thread(n); });
+      case Code::apply: return works_in_pairs(it) ? apply_in_pairs(it) : define([&](int l) { return apply(it, l); });
       case Code::shuffle:
         return define([&](int l) {
           return fmt::format("__shfl_sync(~0u, {}, {}, {})", value(a, l), value(b),
@@ -113,14 +116,23 @@ class Emitter {
       case Code::write:
         return list("", tabulate(it.type.lanes, [&](int l) { return local_element(it, l) + " = " + value(b, l); }), ";",
                     ";");
-      case Code::barrier: return line("__syncthreads();");
+      case Code::barrier:
+        return line("{}", in_cluster() ? "__cluster_barrier_arrive(); __cluster_barrier_wait();" : "__syncthreads();");
       case Code::loop: return open_loop(it);
       case Code::end: --depth_; return line("}}");
     }
   }
 
+  bool in_cluster() const { return program_.threads.cluster > 1; }
+
+  std::string thread(int dimension) const {
+    const auto [x, y, cluster] = program_.threads;
+    if (dimension == 1) return "threadIdx.y";
+    return in_cluster() ? fmt::format("blockIdx.x % {} * {} + threadIdx.x", cluster, x / cluster) : "threadIdx.x";
+  }
+
   std::string tile(int dimension) const {
-    std::string text = "blockIdx.x";
+    std::string text = in_cluster() ? fmt::format("blockIdx.x / {}", program_.threads.cluster) : "blockIdx.x";
     for (int inner = program_.grid_rank - 1; inner > dimension; --inner) text += fmt::format(" / tiles{}", inner);
     return dimension == 0 ? text : fmt::format("{} % tiles{}", text, dimension);
   }
@@ -129,6 +141,22 @@ class Emitter {
     const int arity = info(it.op).arity;
     const Strings operands = tabulate(arity, [&](int i) { return value(it.operands[i], lane); });
     return operation(it, program_.code[it.operands[arity - 1]].type.dtype, operands);
+  }
+
+  void apply_in_pairs(const Instruction& it) {
+    const int pairs = it.type.lanes / 2;
+    const auto pair = [&](int p) {
+      const auto operand = [&](int i) {
+        const std::span two = std::span(values_[it.operands[i]]).subspan(2 * p, 2);
+        // A conversion takes the upper lane first.
+        return info(it.op).arity == 1 ? two[1] + ", " + two[0] : words_.join(two, u16);
+      };
+      const std::string name = part_name(value_name(), p, pairs);
+      std::ranges::copy(words_.split(name, u16), std::back_inserter(values_[at_]));
+      return fmt::format("{} = {}x2({})", name, info(it.op).name,
+                         fmt::join(tabulate(info(it.op).arity, operand), ", "));
+    };
+    list("const u32 ", tabulate(pairs, pair), ",", ";");
   }
 
   void open_loop(const Instruction& it) {
@@ -171,14 +199,14 @@ class Emitter {
       const std::string name = part_name(value_name(), i, count);
       const std::string place = fmt::format("*(const {}*)&{}", packet.type(), element(load, i * packet.lanes()));
       line("const {} {} = {};", packet.type(), name, masked(load, 0, place, packet.type() + "{}"));
-      for (int l = 0; l < packet.lanes(); ++l) values_[at_].push_back(packet.unpack(name, l));
+      std::ranges::copy(packet.unpack(name, words_), std::back_inserter(values_[at_]));
     }
   }
 
   void store_packets(const Instruction& store) {
     const Packet packet(store.type);
     for (int first = 0; first < store.type.lanes; first += packet.lanes()) {
-      const std::string packed = packet.pack(std::span(values_[store.operands[3]]).subspan(first));
+      const std::string packed = packet.pack(std::span(values_[store.operands[3]]).subspan(first), words_);
       line("{};", guarded(store, 0, fmt::format("*({}*)&{} = {}", packet.type(), element(store, first), packed)));
     }
   }
@@ -200,6 +228,12 @@ class Emitter {
   std::string local_element(const Instruction& access, int lane) const {
     const std::string name = local_name(access.immediate);
     const ValueId index = access.operands[0];
+    const auto [scope, dtype, length] = program_.locals[access.immediate];
+    if (scope == Scope::block && in_cluster()) {
+      const int part = length / program_.threads.cluster;
+      return fmt::format("(({0}*)__cluster_map_shared_rank({1}, ({2} + {3}) / {4}))[({2} + {3}) % {4}]", dtype, name,
+                         value(index), lane, part);
+    }
     return index == no_value ? part_name(name, lane, access.type.lanes) : subscript(name, index, no_value, lane);
   }
 
@@ -268,6 +302,7 @@ class Emitter {
   const ir::Program& program_;
   /// For each value so far, an expression for each of its lanes.
   std::vector<Strings> values_;
+  Words words_;
   ValueId at_ = 0;
   std::size_t depth_ = 0;
   std::string text_;

@@ -54,8 +54,8 @@ class ArgumentLayout {
   std::size_t bytes_ = 0;
 };
 
-unsigned count_blocks(const Grid& grid) {
-  std::int64_t blocks = 1;
+unsigned count_blocks(const Grid& grid, int cluster) {
+  std::int64_t blocks = cluster;
   for (const std::int64_t count : grid.tiles) {
     // Clamping keeps the product from overflowing, and lets a later 0 still make it 0.
     blocks = std::min(blocks, max_blocks + 1) * std::min(count, max_blocks + 1);
@@ -80,14 +80,15 @@ class Loader::Kernel final : public Executable {
   }
 
   void launch(const Grid& grid, std::span<const ir::Bits> arguments, Stream stream) const override {
-    const unsigned blocks = count_blocks(grid);
+    const unsigned blocks = count_blocks(grid, threads_.cluster);
     if (blocks == 0) return;
     alignas(ir::Bits) ArgumentLayout::Buffer buffer;
     std::size_t bytes = layout_.pack(arguments, grid.tiles, buffer);
     std::array<void*, 5> extra{CU_LAUNCH_PARAM_BUFFER_POINTER, buffer.data(), CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
                                CU_LAUNCH_PARAM_END};
     const Context::Scope scope(context_);
-    check(driver().launch(function_, blocks, 1, 1, threads_.x, threads_.y, 1, 0, stream, nullptr, extra.data()),
+    check(driver().launch(function_, blocks, 1, 1, threads_.x / threads_.cluster, threads_.y, 1, 0, stream, nullptr,
+                          extra.data()),
           "launch a kernel");
   }
 

@@ -50,9 +50,19 @@ SHIM_VECTORS(double, double);
 #define make_float4(...) SHIM_MAKE(float4, __VA_ARGS__)
 #define make_double2(...) SHIM_MAKE(double2, __VA_ARGS__)
 
-// A kernel's own definitions of these two are in PTX, and are left out.
+// A kernel's own definitions of these are in PTX, and are left out.
 #define from_f16(bits) float(__builtin_bit_cast(_Float16, static_cast<unsigned short>(bits)))
 #define to_f16(x) __builtin_bit_cast(unsigned short, static_cast<_Float16>(x))
+#define from_bf16(bits) __int_as_float(unsigned(bits) << 16)
+#define to_bf16(x) shim::to_bfloat(x)
+#define to_bf16x2(upper, lower) (unsigned(to_bf16(upper)) << 16 | to_bf16(lower))
+#define fma_f16(a, b, c) to_f16(fma(from_f16(a), from_f16(b), from_f16(c)))
+#define fma_bf16(a, b, c) to_bf16(fmaf(from_bf16(a), from_bf16(b), from_bf16(c)))
+#define SHIM_PAIR(f, a, b, c) (unsigned(f((a) >> 16, (b) >> 16, (c) >> 16)) << 16 | f(a, b, c))
+#define fma_f16x2(a, b, c) SHIM_PAIR(fma_f16, a, b, c)
+#define fma_bf16x2(a, b, c) SHIM_PAIR(fma_bf16, a, b, c)
+#define largest(a, b) ((a) != (a) || (a) > (b) ? (a) : (b))
+#define smallest(a, b) ((a) != (a) || (a) < (b) ? (a) : (b))
 
 #define __float_as_int(x) __builtin_bit_cast(int, static_cast<float>(x))
 #define __int_as_float(x) __builtin_bit_cast(float, static_cast<int>(x))
@@ -87,6 +97,11 @@ double fma(double, double, double);
 }
 
 namespace shim {
+
+[[gnu::no_sanitize_thread]] inline unsigned short to_bfloat(float x) {
+  const unsigned bits = __float_as_int(x);
+  return x != x ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
 
 template <class T>
 [[gnu::no_sanitize_thread]] T shuffle(unsigned mask, T value, int source, int width, int line) {
