@@ -1,5 +1,6 @@
 weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   accuracy.cpp
+  adjoint.cpp
   array.cpp
   axes.cpp
   checks.cpp
@@ -11,6 +12,8 @@ weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   composites.cpp
   contraction.cpp
   contraction_order.cpp
+  cotangent.cpp
+  digamma.cpp
   digits.cpp
   einsum.cpp
   elementwise.cpp
@@ -20,6 +23,7 @@ weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   factories.cpp
   functions.cpp
   gather.cpp
+  grad.cpp
   indexing.cpp
   inspect.cpp
   interleaved.cpp

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <limits>
 
-#include "dsl/complex.hpp"
 #include "dsl/complex_maths.hpp"
+#include "dsl/derivative.hpp"
 
 namespace weft {
 namespace {
@@ -12,6 +12,8 @@ using namespace detail::literals;
 using detail::apply;
 using detail::composite;
 using detail::constant;
+using detail::Cotangent;
+using detail::differentiated_as;
 using detail::term_of;
 using detail::widened;
 using ir::Op;
@@ -41,13 +43,14 @@ Expr floored(const Expr& a, const Expr& b) {
   if (!ir::is_real(a.dtype())) return apply(Op::quotient, a, b) - division.overshot;
   const Expr ratio = a / b;
   const Expr whole = round((a - division.left) / b - division.overshot);
-  return where(isfinite(ratio), copysign(whole, ratio), ratio);
+  return stop_gradient(where(isfinite(ratio), copysign(whole, ratio), ratio));
 }
 
 Expr modulo(const Expr& a, const Expr& b) {
   const auto [left, overshot] = Division(a, b);
   const Expr result = where(overshot, left + b, left);
-  return ir::is_real(a.dtype()) ? copysign(result, b) : result;
+  return ir::is_real(a.dtype()) ? differentiated_as(copysign(result, b), [&] { return a - floored(a, b) * b; })
+                                : result;
 }
 
 /// Runs `body` on numbers, and on 16-bit reals in f32.
@@ -83,7 +86,7 @@ Expr reciprocal(const Expr& x) { return 1_c / x; }
 Expr sign(const Expr& x) {
   if (ir::is_complex(x.dtype())) return detail::complex_sign(x);
   if (!ir::is_real(x.dtype()) && !ir::is_signed(x.dtype())) return minimum(x, constant(true));
-  return where(x > 0_c, 1_c, where(x < 0_c, constant(-1), abs(x)));
+  return stop_gradient(where(x > 0_c, 1_c, where(x < 0_c, constant(-1), abs(x))));
 }
 
 Expr floor_divide(const Expr& a, const Expr& b) { return arithmetic("floor_divide", floored, a, b); }
@@ -141,10 +144,20 @@ Expr clip(const Expr& x, const std::optional<Expr>& low, const std::optional<Exp
              : result;
 }
 
-Expr relu(const Expr& x) { return maximum(x, constant(false)); }
+// Unlike `maximum` it has no slope at 0. The rule reads the result, which the next layer keeps anyway.
+Expr relu(const Expr& x) {
+  const auto rule = [](const Cotangent& g, const Expr& input) {
+    const Expr y = maximum(input, constant(false));
+    return g.mapped([&](const Expr& each) { return where(y > 0_c, each, 0_c); }).known_zero_unless(y != 0_c);
+  };
+  return detail::with_derivative(maximum(x, constant(false)), detail::of_one(rule), x);
+}
+
 Expr prelu(const Expr& x, const Expr& slope) {
-  return composite(
-      "prelu", Rule::common, [](const Expr& a, const Expr& b) { return where(a > 0_c, a, b * a); }, x, slope);
+  const auto body = [](const Expr& a, const Expr& b) {
+    return differentiated_as(where(a > 0_c, a, b * a), [&] { return where(a >= 0_c, a, b * a); });
+  };
+  return composite("prelu", Rule::common, body, x, slope);
 }
 
 Expr swish(const Expr& x) { return swish(x, constant(true)); }
@@ -176,7 +189,8 @@ Expr signbit(const Expr& x) {
 
 Expr copysign(const Expr& magnitude, const Expr& sign) {
   const auto body = [](const Expr& a, const Expr& b) {
-    return bitcast(bits_of(abs(a)) | (bits_of(b) & sign_mask(b.dtype())), a.dtype());
+    return differentiated_as(bitcast(bits_of(abs(a)) | (bits_of(b) & sign_mask(b.dtype())), a.dtype()),
+                             [&] { return where(signbit(b), -abs(a), abs(a)); });
   };
   return composite("copysign", Rule::real, body, magnitude, sign);
 }
@@ -185,7 +199,9 @@ Expr nextafter(const Expr& from, const Expr& towards) {
   const auto body = [](const Expr& a, const Expr& b) {
     const Expr neighbour = where((a < b) == (a > 0_c), bits_of(a) + 1_c, bits_of(a) - 1_c);
     const Expr least = (bits_of(b) & sign_mask(b.dtype())) | 1_c;
-    return where((a < b) | (b < a), bitcast(where(a == 0_c, least, neighbour), a.dtype()), where(isnan(a), a, b));
+    const Expr next =
+        where((a < b) | (b < a), bitcast(where(a == 0_c, least, neighbour), a.dtype()), where(isnan(a), a, b));
+    return detail::without_derivative("nextafter", next);
   };
   return composite("nextafter", Rule::real, body, from, towards);
 }

@@ -1,6 +1,7 @@
 // Evaluating formulas, into new storage or in place.
 #include <weft/eval.hpp>
 
+#include "dsl/derivative.hpp"
 #include "dsl/recording.hpp"
 
 namespace weft {
@@ -11,7 +12,10 @@ using detail::Recording;
 
 void detail::evaluate(std::span<const Expr> formulas, std::span<Tensor> results) {
   Recording recording("eval");
-  for (const Expr& formula : formulas) recording.add(formula);
+  for (const Expr& formula : formulas) {
+    require_constant("eval", formula);
+    recording.add(formula);
+  }
   const Device device = recording.device();
   backends::Backend& backend = backend_for(device);
   const compiler::Plan& plan = *recording.plan(backend);
@@ -27,7 +31,10 @@ void detail::evaluate(std::span<const Expr> formulas, std::span<Tensor> results)
 void assign(std::span<const Assignment> assignments) {
   detail::Tracing::forbid("assign");
   Recording recording("assign");
-  for (const auto& [destination, value] : assignments) recording.add(value, detail::Access::array(destination));
+  for (const auto& [destination, value] : assignments) {
+    detail::require_constant("assign", value);
+    recording.add(value, detail::Access::array(destination));
+  }
   const compiler::Plan& plan = *recording.plan(backend_for(recording.device()));
   const std::span addresses = recording.slots().last(assignments.size());
   for (std::size_t i = 0; i < assignments.size(); ++i) {

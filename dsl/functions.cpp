@@ -1,11 +1,18 @@
-// The element-wise functions that are rows of the op table.
+// The element-wise functions that are rows of the op table, and their derivatives.
 #include <weft/functions.hpp>
 
-#include "dsl/elementwise.hpp"
+#include <cmath>
+#include <numbers>
+
+#include "dsl/derivative.hpp"
+#include "dsl/digamma.hpp"
 
 namespace weft {
 
+using namespace detail::literals;
 using detail::apply;
+using detail::constant;
+using detail::Cotangent;
 using detail::term_of;
 using ir::Op;
 
@@ -19,7 +26,105 @@ Expr apply_reversed(detail::Operation operation, Op op, const Expr& a, const Exp
 
 Expr rounded(Op op, const Expr& x) { return ir::is_inexact(x.dtype()) ? apply(op, x) : x; }
 
+/// Half at a tie. A NaN stays live, so that what made it is not hidden.
+Cotangent if_chosen(const Cotangent& g, const Expr& wins, const Expr& ties, const Expr& loses) {
+  const auto share = [&](const Expr& x) { return where(wins, x, where(ties, 0.5_c * x, 0_c)); };
+  return g.mapped(share).known_zero_unless(~loses);
+}
+
+/// x to the power of 0 is 1 even at 0, and 0 to a power is constant wherever it is smooth.
+std::optional<Cotangent> pull_power(const Cotangent& g, const Expr& base, const Expr& exponent, const Expr& y,
+                                    std::size_t position) {
+  if (position == 1) return g * (log(where(base == 0_c, 1_c, base)) * y);
+  if (term_of(exponent).kind != ir::NodeKind::constant)
+    return g * (exponent * pow(where((exponent == 0_c) & (base == 0_c), 1_c, base), exponent - 1_c));
+  const double value = ir::decode_real(exponent.dtype(), term_of(exponent).immediate);
+  if (value == 0) return {};
+  return value == 1 ? g : g * (exponent * pow(base, constant(value - 1)));
+}
+
+/// The cotangent of the operand `x`, at `position`, of an operation whose result is `y`. If there is a second operand,
+/// that is `other`. Nothing stands for 0.
+///
+/// Each form stays accurate in the tails, and overflows only where the derivative does.
+std::optional<Cotangent> pull(Op op, const Cotangent& g, std::size_t position, const Expr& x, const Expr& other,
+                              const Expr& y) {
+  using namespace std::numbers;
+  const bool is_first = position == 0;
+  const auto bell = [](const Expr& t) { return exp(-square(t)) * constant(2 * inv_sqrtpi); };
+  const auto one_less_square = [&] { return (1_c - x) * (1_c + x); };
+  switch (op) {
+    case Op::copy:
+    case Op::add: return g;
+    case Op::subtract: return is_first ? g : -g;
+    case Op::negative: return -g;
+    case Op::multiply: return g * other;
+    case Op::divide: return is_first ? g / other : -(g / x * y);
+    case Op::fmod: return is_first ? g : g * round((y - other) / x);
+    case Op::abs: return g.mapped([&](const Expr& each) { return where(x >= 0_c, each, -each); });
+    case Op::maximum: return if_chosen(g, x > other, x == other, x < other);
+    case Op::minimum: return if_chosen(g, x < other, x == other, x > other);
+    case Op::floor:
+    case Op::ceil:
+    case Op::trunc:
+    case Op::round: return {};
+    case Op::sqrt: return g * (0.5_c / y);
+    case Op::rsqrt: return g * (constant(-0.5) * y / x);
+    case Op::cbrt: return g / (3_c * square(y));
+    case Op::hypot: return g * where(y == 0_c, 0.5_c, x / y);
+    case Op::pow: return pull_power(g, is_first ? x : other, is_first ? other : x, y, position);
+    case Op::exp: return g * y;
+    case Op::exp2: return g * (y * constant(ln2));
+    case Op::expm1: return g * exp(x);
+    case Op::log: return g / x;
+    case Op::log2: return g * (constant(log2e) / x);
+    case Op::log10: return g * (constant(log10e) / x);
+    case Op::log1p: return g / (1_c + x);
+    case Op::sin: return g * cos(x);
+    case Op::cos: return -(g * sin(x));
+    case Op::tan: return g * (1_c + square(y));
+    case Op::asin: return g * rsqrt(one_less_square());
+    case Op::acos: return -(g * rsqrt(one_less_square()));
+    case Op::atan: return g / (1_c + square(x));
+    case Op::atan2: return g * ((is_first ? other : -other) / hypot(x, other) / hypot(x, other));
+    case Op::sinh: return g * cosh(x);
+    case Op::cosh: return g * sinh(x);
+    case Op::tanh: return g * (4_c * sigmoid(2_c * x) * sigmoid(constant(-2) * x));
+    case Op::asinh: return g / hypot(x, 1_c);
+    case Op::acosh: return g * (rsqrt(x - 1_c) * rsqrt(x + 1_c));
+    case Op::atanh: return g / one_less_square();
+    case Op::erf: return g * bell(x);
+    case Op::erfc: return -(g * bell(x));
+    case Op::lgamma: return g * detail::digamma(x);
+    case Op::sigmoid: return g * (y * sigmoid(-x));
+    case Op::softplus: return g * sigmoid(x);
+    // Equal infinities have no difference.
+    case Op::logaddexp: return g * sigmoid(where((x == other) & isinf(x), 0_c, x - other));
+    case Op::gelu: {
+      const Expr t = x * constant(sqrt2 / 2);
+      return g * (0.5_c * (erfc(-t) + where(abs(t) > 32_c, 0_c, t * bell(t))));
+    }
+    default: detail::fail_no_derivative(ir::info(op).name);
+  }
+}
+
 }  // namespace
+
+// 16-bit reals are differentiated in f32, and only the gradient is rounded.
+void detail::pull_elementwise(const Term& term, const Cotangent& g, std::size_t position, Adjoint& operand) {
+  const auto wide = [&](std::size_t i) { return widened(share(*term.operands()[i])); };
+  const Shape& shape = term.operands()[position]->shape;
+  if (term.op == Op::astype) return operand.add(g.astype(wide(0).dtype()), shape);
+  if (term.op == Op::where)
+    return operand.add(g.only_where(position == 1 ? wide(0) : ~wide(0), Cotangent::Guard::strict), shape);
+  const bool is_binary = term.arity == 2;
+  const Expr y = !ir::is_half(term.dtype) || term.op == Op::bitcast ? share(term)
+                 : is_binary                                        ? apply(term.op, wide(0), wide(1))
+                                                                    : apply(term.op, wide(0));
+  const Expr other = is_binary ? wide(1 - position) : Expr();
+  if (const std::optional<Cotangent> pulled = pull(term.op, g, position, wide(position), other, y))
+    operand.add(*pulled, shape);
+}
 
 Expr negative(const Expr& x) { return apply(Op::negative, x); }
 Expr abs(const Expr& x) { return apply(Op::abs, x); }

@@ -1,7 +1,7 @@
 // Gathers. One reads from memory, so a few elements of a large formula are had by gathering its operands instead.
 #include <map>
 
-#include "dsl/primitives.hpp"
+#include "dsl/derivative.hpp"
 
 namespace weft::detail {
 namespace {
@@ -41,7 +41,7 @@ class Gatherer {
       const std::uint64_t later = x.immediate & ~((std::uint64_t{2} << own_axis) - 1);
       return has_axis(x.immediate, own_axis) ? first + astype(indices_, x.dtype) * count_along(x.shape, later) : first;
     }
-    if (x.kind != NodeKind::apply || rewritten_.size() > max_rewritten_terms) {
+    if (x.kind != NodeKind::apply || x.is_marker() || rewritten_.size() > max_rewritten_terms) {
       return from_memory(share(x).index(std::vector<Index>(axis_ - own_axis, newaxis)));
     }
     Draft result(NodeKind::apply, x.dtype, {});
@@ -73,6 +73,27 @@ Expr gather(const Expr& x, const Expr& indices, std::size_t axis) {
     const Expr few = broadcast_to(gatherer.through(term_of(part)), direct.shape());
     return where(indices >= full({}, 0, indices.dtype(), term_of(direct).device), few, constant(false));
   });
+}
+
+// The axes along which the source was broadcast join the one that is indexed, so that one scatter adds them all up.
+void pull_gather(const Term& term, const Cotangent& g, Adjoint& operand) {
+  const std::size_t axis = term.immediate;
+  const Shape& source = term.operands()[0]->shape;
+  const Expr indices = share(*term.operands()[1]);
+  const std::uint64_t listed = repeated_axes(source, term.shape) | std::uint64_t{1} << axis;
+  Dims order;
+  for (std::size_t each = 0; each < source.size(); ++each) {
+    if (!has_axis(listed, each)) order.push_back(static_cast<std::int64_t>(each));
+    for (std::size_t joining = 0; each == axis && joining < source.size(); ++joining) {
+      if (has_axis(listed, joining)) order.push_back(static_cast<std::int64_t>(joining));
+    }
+  }
+  const auto as_list = [&](const Expr& x) {
+    const Shape shape = with_extent(reduced(x.shape(), listed, keepdims), axis, count_along(x.shape(), listed));
+    return permute_dims(x, order).reshape(shape);
+  };
+  const bool is_list = listed == std::uint64_t{1} << axis;
+  operand.add(Adjoint::Picked{axis, is_list ? indices : as_list(indices), is_list ? g : g.moved(as_list)});
 }
 
 }  // namespace weft::detail

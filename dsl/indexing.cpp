@@ -1,7 +1,7 @@
 // Gathers, scatters, and the selections whose size depends on the data.
 #include <limits>
 
-#include "dsl/primitives.hpp"
+#include "dsl/derivative.hpp"
 #include "dsl/recording.hpp"
 
 namespace weft {
@@ -46,6 +46,17 @@ Expr scatter_by_sorting(NodeKind kind, const Expr& x, const Expr& indices, const
   return where(gather(targets, last, 1) == own, kind == NodeKind::scatter_add ? x + update : update, x);
 }
 
+/// The inputs are the base, the indices and the updates. An update that a later one overwrites is dead.
+Cotangent pull_scatter(NodeKind kind, const Cotangent& g, std::span<const Expr> inputs, std::size_t position) {
+  const Expr& at = inputs[1];
+  const auto written = [&](const Expr& x) { return gather(x, at, 1); };
+  if (kind == NodeKind::scatter_add) return position == 0 ? g : g.moved(written);
+  const Expr turn = positions_along(at.shape(), 1);
+  const Expr never = broadcast_to(constant_on(g.device(), -1, turn.dtype()), with_extent(at.shape(), 1, g.shape()[1]));
+  const Expr last_turn = scatter(never, at, turn, 1);
+  return position == 0 ? g.only_where(last_turn < 0_c) : g.moved(written).only_where(written(last_turn) == turn);
+}
+
 Expr scattered(Operation operation, NodeKind kind, const Expr& x, const Expr& indices, const Expr& values,
                int given_axis) {
   const std::size_t axis = check_axis(operation, given_axis, x.shape());
@@ -75,9 +86,11 @@ Expr scattered(Operation operation, NodeKind kind, const Expr& x, const Expr& in
   const Expr base = around(astype(x, sums), axis);
   const Expr at = picks_slices ? valid.reshape({1, -1, 1}) : around(broadcast_to(valid, shape), axis);
   const Expr updates = around(broadcast_to(astype(convert(operation, term_of(given), dtype), sums), shape), axis);
-  const auto scatter_part = [&](const Expr& into, const Expr& part) -> Expr {
-    if (device.value_or(cpu()) == cpu()) return routine(operation, kind, into.dtype(), into.shape(), {into, at, part});
-    return scatter_by_sorting(kind, into, where(full({}, true, bool_, device), at, 0_c), part);
+  const auto scatter_part = [&](const Expr& into, const Expr& part) {
+    const Expr written = device.value_or(cpu()) == cpu()
+                             ? routine(operation, kind, into.dtype(), into.shape(), {into, at, part})
+                             : scatter_by_sorting(kind, into, where(full({}, true, bool_, device), at, 0_c), part);
+    return with_derivative(written, std::bind_front(pull_scatter, kind), into, at, part);
   };
   const Expr result = ir::is_complex(dtype)
                           ? pair(scatter_part(real(base), real(updates)), scatter_part(imag(base), imag(updates)))
@@ -160,6 +173,7 @@ Tensor masked_select(const Expr& x, const Expr& mask) {
   if (mask.ndim() > x.ndim() || !std::equal(mask.shape().begin(), mask.shape().end(), x.shape().begin())) {
     fail("masked_select: a mask of shape {} does not match the leading axes of shape {}", mask.shape(), x.shape());
   }
+  require_constant("masked_select", x);
   std::optional<Device> device = term_of(x).device;
   join_devices("masked_select", device, term_of(mask).device);
   Shape shape{mask.size()};
@@ -176,6 +190,7 @@ Tensor repeat(const Expr& x, const Expr& counts, std::optional<int> axis) {
     fail("repeat: needs {} integer counts, not {} of shape {}", extent, counts.dtype(), counts.shape());
   }
   Tracing::forbid("repeat");
+  require_constant("repeat", x);
   const Expr each = counts.astype(i64) + full({extent}, 0, i64, term_of(x).device);
   if (any((each < 0_c) | (each > max_elements / std::max<std::int64_t>(extent, 1))).item<bool>())
     fail("repeat: a count is negative, or too large");

@@ -34,6 +34,8 @@ struct Trace {
   Device device;
   std::vector<Source> sources;
   std::vector<Result> results;
+  /// Of the lists among the results.
+  std::vector<std::size_t> lengths;
 };
 
 using Traces = compiler::WarmCache<Trace, 4096>;
@@ -98,12 +100,13 @@ std::vector<Expr> stand_ins(Arguments arguments, const Tracing& tracing) {
 
 std::shared_ptr<Trace> make_trace(const Function& function, Arguments arguments, Destinations destinations) {
   const Tracing tracing;
-  const std::vector<Expr> results = function.trace(arguments, stand_ins(arguments, tracing));
+  const auto [results, lengths] = function.trace(arguments, stand_ins(arguments, tracing));
   if (!destinations.empty() && destinations.size() != results.size()) {
     fail("{}: into was given {} destinations for {} results", operation, destinations.size(), results.size());
   }
 
   auto trace = std::make_shared<Trace>();
+  trace->lengths = lengths;
   Recording recording(operation, device_of(arguments, {}), &tracing);
   for (std::size_t i = 0; i < results.size(); ++i) {
     recording.add(results[i], destinations.empty() ? ArrayRef() : Access::array(destinations[i]));
@@ -163,6 +166,13 @@ void Function::call(Arguments arguments, std::span<Tensor> results) const {
   trace.plan->run(slots, trace.device.stream);
 }
 
+Leaves<Tensor> Function::call(Arguments arguments) const {
+  const Trace& trace = trace_for(*this, arguments);
+  Leaves<Tensor> results{std::vector<Tensor>(trace.results.size()), trace.lengths};
+  call(arguments, results.items);
+  return results;
+}
+
 void Function::call_into(Arguments arguments, Destinations destinations) const {
   if (destinations.empty()) fail("{}: into needs a destination", operation);
   const Trace& trace = trace_for(*this, arguments, destinations);
@@ -177,7 +187,7 @@ void Function::compile(Arguments arguments) const { trace_for(*this, arguments);
 std::string Function::describe(Arguments arguments, std::optional<Language> language) const {
   Tracing::forbid(operation);
   const Tracing tracing;
-  const std::vector<Expr> results = trace(arguments, stand_ins(arguments, tracing));
+  const std::vector<Expr> results = trace(arguments, stand_ins(arguments, tracing)).items;
   Recording recording(operation, device_of(arguments, {}), &tracing);
   for (const Expr& result : results) recording.add(result);
   return detail::describe(recording, language);

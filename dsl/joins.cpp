@@ -1,7 +1,8 @@
 // Joining, padding and repeating.
 #include <algorithm>
 
-#include "dsl/primitives.hpp"
+#include "dsl/derivative.hpp"
+#include "dsl/views.hpp"
 
 namespace weft {
 namespace {
@@ -96,6 +97,13 @@ Expr triangle(Operation operation, const Expr& x, std::int64_t k, bool lower) {
 }
 
 }  // namespace
+
+void detail::pull_join(const Term& term, const Cotangent& g, std::size_t position, Adjoint& operand) {
+  ir::View part = whole_view_of(term.operands()[position]->shape);
+  for (const Term* earlier : term.operands().first(position))
+    part.origin[term.immediate] += earlier->shape[term.immediate];
+  operand.add(g.viewed(part), part.shape);
+}
 
 Expr concat(const Formulas& parts, int axis) {
   if (parts.empty()) fail("concat: there are no parts");

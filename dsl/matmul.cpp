@@ -2,8 +2,11 @@
 #include "dsl/matmul.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
+#include "dsl/contraction.hpp"
+#include "dsl/derivative.hpp"
 #include "jit/heuristics.hpp"
 
 namespace weft {
@@ -62,6 +65,38 @@ Expr by_library(Operation operation, const Expr& a, const Expr& b, Shape shape, 
   return ir::is_complex(dtype) ? from_interleaved(product) : product;
 }
 
+/// The cotangent times the other operand, summed over every axis that the wanted one lacks. As one contraction, a
+/// matrix that serves a whole batch gets its gradient from one product.
+Cotangent pull_product(Compute compute, const Cotangent& g, std::span<const Expr> inputs, std::size_t position) {
+  const std::size_t rank = g.shape().size();
+  const Expr& x = inputs[position];
+  Expr other = with_axes_around(conj(inputs[1 - position]), rank - inputs[1 - position].ndim(), 0);
+  // The axis of `g` that `x` lacks, and the one that `other` lacks. Each has the inner axis in that place.
+  const std::size_t summed = rank - 1 - position;
+  const std::size_t kept = rank - 2 + position;
+  const auto lacking = [&](const Expr& operand, std::size_t axis) {
+    return repeated_axes(with_extent(operand.shape(), axis + operand.ndim() - rank, 1), g.shape());
+  };
+  // A row or a column that feeds only dead elements may hold anything.
+  if (const std::optional<Expr> live = g.strict_flags())
+    other = where(reduce(ir::Reducer::max, *live, lacking(other, kept), keepdims), other, 0_c);
+
+  Labels of_g(rank);
+  std::iota(of_g.begin(), of_g.end(), 0);
+  const auto with_inner_at = [&](std::size_t axis) {
+    Labels labels = of_g;
+    labels[axis] = static_cast<Label>(rank);
+    return labels;
+  };
+  Labels of_x = with_inner_at(summed);
+  for (std::size_t axis = 0; axis + 2 < rank; ++axis) {
+    if (has_axis(lacking(x, summed), axis)) of_x[axis] = static_cast<Label>(rank + 1 + axis);
+  }
+  const Expr product =
+      contract("matmul", {{astype(g.values(), x.dtype()), of_g}, {other, with_inner_at(kept)}}, of_x, compute);
+  return g.mixed(widened(product).index(std::vector<Index>(rank - x.ndim(), 0)), x.shape(), lacking(x, summed));
+}
+
 }  // namespace
 
 void check_compute(Operation operation, DType dtype, Compute compute) {
@@ -105,7 +140,8 @@ Expr wide_product(Operation operation, const Expr& a, const Expr& b, Compute com
       !compiler::heuristics::suits_library(device.value_or(cpu()).kind, rows, n, k)) {
     return in_a_kernel();
   }
-  return by_library(operation, astype(left, dtype), astype(right, dtype), shape, compute);
+  return with_derivative(by_library(operation, astype(left, dtype), astype(right, dtype), shape, compute),
+                         std::bind_front(pull_product, compute), astype(a, dtype), astype(b, dtype));
 }
 
 Expr scale_and_add(const Expr& alpha, const Expr& product, DType dtype, const Expr& beta, const Expr& c) {

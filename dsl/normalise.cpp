@@ -1,7 +1,7 @@
 // Softmax and its kin, and the norms of neural networks.
 #include <limits>
 
-#include "dsl/primitives.hpp"
+#include "dsl/derivative.hpp"
 #include "jit/heuristics.hpp"
 
 namespace weft {
@@ -45,49 +45,90 @@ Expr scaled(Operation operation, Expr y, const std::optional<Expr>& gain, const 
   return y;
 }
 
-Expr to_unit_rms(const Expr& x, std::uint64_t axes, double epsilon) {
-  return x * rsqrt(total(square(x), axes) / count_along(x.shape(), axes) + epsilon);
+/// What a rule that sums along some axes needs of `g`.
+Expr in_full(const Cotangent& g) { return broadcast_to(g.values(), g.shape()); }
+
+enum class Centre : bool { zero, mean };
+
+/// Scales `x` about its centre to a root mean square of 1.
+struct Standardised {
+  Standardised(const Expr& x, std::uint64_t axes, const Expr& count, const Expr& epsilon, Centre centre) {
+    const Expr centred = centre == Centre::mean ? x - total(x, axes) / count : x;
+    scale = rsqrt(total(square(centred), axes) / count + epsilon);
+    y = centred * scale;
+  }
+
+  Expr scale;
+  Expr y;
+};
+
+// The rule is given the very numbers that the result read, so that what both compute is computed once.
+Expr standardised(const Expr& x, std::uint64_t axes, double given_epsilon, Centre centre) {
+  const auto rule = [=](const Cotangent& g, std::span<const Expr> inputs, std::size_t /*position*/) {
+    const Expr& count = inputs[1];
+    const auto [scale, y] = Standardised(inputs[0], axes, count, inputs[2], centre);
+    const Expr each = in_full(g);
+    const Expr centred = centre == Centre::mean ? each - total(each, axes) / count : each;
+    return g.mixed(scale * (centred - y * (total(each * y, axes) / count)), g.shape(), axes);
+  };
+  const Expr count = astype(count_along(x.shape(), axes), x.dtype());
+  const Expr epsilon = astype(given_epsilon, x.dtype());
+  return with_derivative(Standardised(x, axes, count, epsilon, centre).y, rule, x, count, epsilon);
+}
+
+Expr probabilities(const Expr& x, std::uint64_t axes) {
+  const auto rule = [=](const Cotangent& g, const Expr& input) {
+    const Expr y = probabilities(input, axes);
+    return g.mixed(y * (g.values() - total(g.values() * y, axes)), g.shape(), axes);
+  };
+  const Expr weights = exp(below_peak(x, axes));
+  return with_derivative(weights * reciprocal(total(weights, axes)), of_one(rule), x);
+}
+
+/// With the reduced axes kept.
+Expr log_of_total(const Expr& x, std::uint64_t axes) {
+  const bool is_short_row = x.ndim() > 0 && has_axis(axes, x.ndim() - 1) &&
+                            count_along(x.shape(), axes) <= compiler::heuristics::max_row_swept_twice;
+  if (!is_short_row) return running_logsumexp(x, axes);
+  const Expr peak = reduce(Reducer::max, x, axes, keepdims);
+  const Expr shift = where(isfinite(peak), peak, 0_c);
+  return shift + log(total(exp(x - shift), axes));
 }
 
 }  // namespace
 
 Expr logsumexp(const Expr& x, const Axes& axes, KeepDims keep) {
   return on_reals("logsumexp", x, axes, [&](const Expr& real, std::uint64_t mask) {
-    const Shape shape = reduced(x.shape(), mask, keep);
-    const bool is_short_row = x.ndim() > 0 && has_axis(mask, x.ndim() - 1) &&
-                              count_along(x.shape(), mask) <= compiler::heuristics::max_row_swept_twice;
-    if (!is_short_row) return running_logsumexp(real, mask).reshape(shape);
-    const Expr peak = reduce(Reducer::max, real, mask, keepdims);
-    const Expr shift = where(isfinite(peak), peak, 0_c);
-    return (shift + log(total(exp(real - shift), mask))).reshape(shape);
+    const auto rule = [=](const Cotangent& g, const Expr& input) {
+      return g.spread_over(input.shape(), mask) * probabilities(input, mask);
+    };
+    const Expr result = log_of_total(stop_gradient(real), mask).reshape(reduced(x.shape(), mask, keep));
+    return with_derivative(result, of_one(rule), real);
   });
 }
 
-Expr softmax(const Expr& x, const Axes& axes) {
-  return on_reals("softmax", x, axes, [](const Expr& real, std::uint64_t mask) {
-    const Expr weights = exp(below_peak(real, mask));
-    return weights * reciprocal(total(weights, mask));
-  });
-}
+Expr softmax(const Expr& x, const Axes& axes) { return on_reals("softmax", x, axes, probabilities); }
 
 Expr log_softmax(const Expr& x, const Axes& axes) {
   return on_reals("log_softmax", x, axes, [](const Expr& real, std::uint64_t mask) {
+    const auto rule = [=](const Cotangent& g, const Expr& input) {
+      return g.mixed(g.values() - probabilities(input, mask) * total(in_full(g), mask), g.shape(), mask);
+    };
     const Expr shifted = below_peak(real, mask);
-    return shifted - log(total(exp(shifted), mask));
+    return with_derivative(shifted - log(total(exp(shifted), mask)), of_one(rule), real);
   });
 }
 
 Expr layer_norm(const Expr& x, const std::optional<Expr>& gain, const std::optional<Expr>& bias, double epsilon,
                 const Axes& axes) {
   return on_reals("layer_norm", x, axes, [&](const Expr& real, std::uint64_t mask) {
-    const Expr centred = real - total(real, mask) / count_along(x.shape(), mask);
-    return scaled("layer_norm", to_unit_rms(centred, mask, epsilon), gain, bias);
+    return scaled("layer_norm", standardised(real, mask, epsilon, Centre::mean), gain, bias);
   });
 }
 
 Expr rms_norm(const Expr& x, const std::optional<Expr>& gain, double epsilon, const Axes& axes) {
   return on_reals("rms_norm", x, axes, [&](const Expr& real, std::uint64_t mask) {
-    return scaled("rms_norm", to_unit_rms(real, mask, epsilon), gain, {});
+    return scaled("rms_norm", standardised(real, mask, epsilon, Centre::zero), gain, {});
   });
 }
 

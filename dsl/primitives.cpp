@@ -21,6 +21,23 @@ Draft routine(Operation operation, NodeKind kind, DType dtype, const Shape& shap
   return result;
 }
 
+Expr constant_on(std::optional<Device> device, Scalar number, DType dtype) {
+  return on_parts(astype(constant(number), dtype), [&](const Expr& part) -> Expr {
+    Draft result = view(term_of(part), {});
+    result->device = device;
+    return result;
+  });
+}
+
+std::vector<Expr> real_parts(std::span<const Expr> formulas) {
+  std::vector<Expr> parts;
+  for (const Expr& each : formulas) {
+    parts.push_back(real(each));
+    if (ir::is_complex(each.dtype())) parts.push_back(imag(each));
+  }
+  return parts;
+}
+
 std::uint64_t mask_of(Operation operation, const Axes& axes, const Shape& shape) {
   return axes.list ? check_axes(operation, *axes.list, shape) : (std::uint64_t{1} << shape.size()) - 1;
 }

@@ -13,6 +13,12 @@ namespace weft::detail {
 Draft node(Operation operation, ir::NodeKind kind, DType dtype, const Shape& shape,
            std::initializer_list<Expr> operands);
 
+/// A number that is compiled in, in `dtype` and on `device`.
+Expr constant_on(std::optional<Device> device, Scalar number, DType dtype);
+
+/// The real formulas that these are made of: one for each, or two if it is complex.
+std::vector<Expr> real_parts(std::span<const Expr> formulas);
+
 /// The bit mask of `axes`, or of all those of `shape`.
 std::uint64_t mask_of(Operation operation, const Axes& axes, const Shape& shape);
 inline bool has_axis(std::uint64_t mask, std::size_t axis) { return (mask >> axis & 1U) != 0; }

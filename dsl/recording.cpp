@@ -178,7 +178,7 @@ void Recording::add(const Expr& value, const ArrayRef& destination) {
   const auto enter = [&](const Term* term) {
     const NodeId known = term->is_shared() ? entry_of(term) : NumberTable::absent;
     if (known != NumberTable::absent) return buffers_.finished.push_back(known);
-    visits.emplace_back().term = term;
+    visits.push_back({term, static_cast<std::uint8_t>(term->is_marker() ? term->arity - 1 : 0)});
   };
   for (enter(&root); !visits.empty();) {
     const Term& term = *visits.back().term;
@@ -187,9 +187,8 @@ void Recording::add(const Expr& value, const ArrayRef& destination) {
       continue;
     }
     visits.pop_back();
-    const NodeId entry = append(term);
-    if (term.is_shared()) entry_of(&term) = entry;
-    buffers_.finished.push_back(entry);
+    if (!term.is_marker()) buffers_.finished.push_back(append(term));
+    if (term.is_shared()) entry_of(&term) = buffers_.finished.back();
   }
   const NodeId entry = buffers_.finished.back();
   buffers_.finished.pop_back();

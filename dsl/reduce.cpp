@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "dsl/primitives.hpp"
+#include "dsl/derivative.hpp"
 
 namespace weft {
 namespace {
@@ -17,15 +17,6 @@ using Tuple = std::vector<Expr>;
 constexpr Operation operation = "reduce";
 /// A combiner is written out at each step of a fold, so a larger one is better off in kernels of its own.
 constexpr NodeId max_combiner_size = 96;
-
-Tuple real_parts(const Tuple& tuple) {
-  Tuple parts;
-  for (const Expr& member : tuple) {
-    parts.push_back(real(member));
-    if (ir::is_complex(member.dtype())) parts.push_back(imag(member));
-  }
-  return parts;
-}
 
 /// Checks what the user's function returns. A number takes its member's dtype.
 Tuple combined(const TupleCombiner& combine, const Tuple& a, const Tuple& b) {
@@ -86,7 +77,7 @@ class CombinerTracer {
 
   std::optional<NodeId> number(const Term& term, int depth) {
     if (const auto known = nodes_.find(&term); known != nodes_.end()) return known->second;
-    if (depth > max_combiner_size || graph_.size() > max_combiner_size || term.parameter) return {};
+    if (depth > max_combiner_size || graph_.size() > max_combiner_size || term.parameter || term.is_marker()) return {};
     ir::Node node{.kind = term.kind == NodeKind::scalar ? NodeKind::constant : term.kind,
                   .dtype = term.dtype,
                   .op = term.op,
@@ -203,6 +194,8 @@ Tuple reduce_tuple(const Tuple& members, const std::vector<Scalar>& identities, 
     problem.members.push_back(broadcast_to(members[i], shape));
     problem.identities.push_back(convert(operation, term_of(identity), members[i].dtype()));
   }
+  // A tree of maps has a derivative, whatever the combiner.
+  if (std::ranges::any_of(members, may_vary)) return in_order(problem);
   std::optional<Tuple> fused = in_one_node(problem, may_reorder);
   return fused ? *std::move(fused) : in_order(problem);
 }

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 
+#include "dsl/derivative.hpp"
 #include "dsl/matmul.hpp"
 #include "jit/heuristics.hpp"
 
@@ -50,8 +51,15 @@ Expr variance(Operation operation, const Expr& x, const Axes& axes, KeepDims kee
   const double freedom = static_cast<double>(count_along(x.shape(), mask)) - correction.value;
   const double divisor = freedom > 0 ? freedom : not_a_number;
   const bool is_one_pass = terms.dtype() == f32 && leaves_cache(x.shape(), mask);
-  if (is_one_pass) return astype(squared_deviations_in_one_pass(terms, mask, keep) / divisor, f32);
-  return reduce(Reducer::sum, squared_magnitude(terms - mean_over(terms, mask, keepdims)), mask, keep) / divisor;
+  const Expr result =
+      is_one_pass
+          ? astype(squared_deviations_in_one_pass(terms, mask, keep) / divisor, f32)
+          : reduce(Reducer::sum, squared_magnitude(terms - mean_over(terms, mask, keepdims)), mask, keep) / divisor;
+  // The deviations sum to 0, so nothing comes back through the mean.
+  const auto rule = [=](const Cotangent& g, const Expr& each) {
+    return g.spread_over(each.shape(), mask) * ((each - mean_over(each, mask, keepdims)) * (2 / divisor));
+  };
+  return with_derivative(result, of_one(rule), terms);
 }
 
 std::uint64_t nonempty_mask(Operation operation, const Expr& x, const Axes& axes) {
@@ -73,7 +81,9 @@ Expr extreme_of_numbers(Operation operation, Reducer reducer, const Expr& x, con
   const auto pick = [&](std::span<const Expr> a, std::span<const Expr> b) {
     return std::vector{where((reducer == Reducer::max ? a[0] < b[0] : b[0] < a[0]) | isnan(a[0]), b[0], a[0])};
   };
-  return reduce_in_any_order({x}, {not_a_number}, pick, mask, keep).front();
+  return differentiated_as(reduce_in_any_order({x}, {not_a_number}, pick, mask, keep).front(), [&] {
+    return reduce(reducer, where(isnan(x), constant(reducer == Reducer::max ? -infinity : infinity), x), mask, keep);
+  });
 }
 
 /// Counts in 32 bits where they suffice, which is twice the lanes.
@@ -82,7 +92,36 @@ Expr count(const Expr& flags, std::uint64_t axes, KeepDims keep) {
   return reduce(Reducer::sum, astype(flags, is_small ? i32 : i64), axes, keep);
 }
 
+/// For each element, the product of the others along the axes in a mask: that of those before it times that of those
+/// after it. Dividing the whole product would fail at a zero.
+Expr product_of_others(const Expr& x, std::uint64_t axes) {
+  Expr others = astype(1_c, x.dtype());
+  Expr rest = x;
+  for (int axis = 0; axis < x.ndim(); ++axis) {
+    if (!has_axis(axes, axis)) continue;
+    const auto before = [&](const Expr& each) {
+      return cumulative_prod(stretch(each, axis, 0, x.shape(axis) - 1), axis, Initial::include);
+    };
+    others *= before(rest) * flip(before(flip(rest, axis)), axis);
+    rest = reduce(Reducer::prod, rest, std::uint64_t{1} << axis, keepdims);
+  }
+  return others;
+}
+
 }  // namespace
+
+// The elements that tie for an extreme share its cotangent equally.
+void detail::pull_reduction(const Term& term, const Cotangent& g, Adjoint& operand) {
+  const Expr x = share(*term.operands()[0]);
+  const std::uint64_t axes = term.immediate;
+  const Cotangent each = g.spread_over(x.shape(), axes);
+  if (term.reducer == Reducer::sum) return operand.add(each, x.shape());
+  if (term.reducer == Reducer::prod) return operand.add(each * product_of_others(x, axes), x.shape());
+  ensure(term.reducer != Reducer::custom, "a user's reduction of variables is a tree");
+  const Expr extreme = reduce(term.reducer, x, axes, keepdims);
+  const Expr ties = where(isnan(extreme), widened(extreme), astype(count(x == extreme, axes, keepdims), g.dtype()));
+  operand.add((each / ties).only_where((x == extreme) | isnan(extreme)), x.shape());
+}
 
 Expr sum(const Expr& x, const Axes& axes, KeepDims keep) {
   const std::uint64_t mask = mask_of("sum", axes, x.shape());

@@ -1,5 +1,5 @@
 // Running sums and products.
-#include "dsl/primitives.hpp"
+#include "dsl/derivative.hpp"
 
 namespace weft {
 namespace {
@@ -38,7 +38,6 @@ Expr scan_by_blocks(Reducer reducer, const Expr& x) {
 }
 
 Expr scan(Operation operation, Reducer reducer, const Expr& x) {
-  if (x.size() == 0) return x;
   if (!is_on_host(x) || (ir::is_complex(x.dtype()) && reducer == Reducer::prod)) return scan_by_blocks(reducer, x);
   return on_parts(x, [&](const Expr& part) -> Expr {
     Draft result = routine(operation, ir::NodeKind::scan, part.dtype(), part.shape(), {part});
@@ -47,9 +46,31 @@ Expr scan(Operation operation, Reducer reducer, const Expr& x) {
   });
 }
 
+/// The running product as a tree of multiplications. Its derivative needs no division, and so is right at zeros.
+Expr product_by_pairs(const Expr& x) {
+  const std::int64_t length = x.shape(1);
+  if (length == 1) return x;
+  const std::int64_t count = ir::divide_up(length, 2);
+  const Expr pairs = in_memory(pad(x, {{}, {0, length % 2}, {}}, true)).reshape({x.shape(0), count, 2, x.shape(2)});
+  const Expr odd = in_memory(product_by_pairs(pairs(all, all, 0) * pairs(all, all, 1)));
+  const Expr even = pad(stretch(odd, 1, 0, count - 1), {{}, {1, 0}, {}}, true) * pairs(all, all, 0);
+  return stretch(stack({even, odd}, 2).reshape(with_extent(x.shape(), 1, 2 * count)), 1, 0, length);
+}
+
+Cotangent pull_running_sum(const Cotangent& g, const Expr& /*x*/) {
+  return g.without_cheap_flags().moved([](const Expr& each) { return flip(cumulative_sum(flip(each, 1), 1), 1); });
+}
+
+Expr differentiable_scan(Operation operation, Reducer reducer, const Expr& x) {
+  if (x.size() == 0) return x;
+  const Expr result = scan(operation, reducer, x);
+  if (reducer == Reducer::sum) return with_derivative(result, of_one(pull_running_sum), x);
+  return differentiated_as(result, [&] { return product_by_pairs(x); });
+}
+
 Expr cumulative(Operation operation, Reducer reducer, const Expr& x, int given_axis, Initial initial) {
   const std::size_t axis = check_axis(operation, given_axis, x.shape());
-  Expr result = narrowed(scan(operation, reducer, around(summable(x), axis)).reshape(x.shape()), x);
+  Expr result = narrowed(differentiable_scan(operation, reducer, around(summable(x), axis)).reshape(x.shape()), x);
   if (initial == Initial::omit) return result;
   std::vector<Padding> widths(x.ndim());
   widths[axis].before = 1;

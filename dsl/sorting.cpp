@@ -2,7 +2,7 @@
 #include <bit>
 #include <limits>
 
-#include "dsl/primitives.hpp"
+#include "dsl/derivative.hpp"
 
 namespace weft {
 namespace {
@@ -110,6 +110,13 @@ Expr ranked(Operation operation, const Expr& keys, Wanted wanted, std::int64_t f
   return astype(stretch(wanted == Wanted::keys ? sorted : order, 1, first, count), dtype);
 }
 
+/// The same of the (rows, length) `values` themselves. Where they may need a derivative they are gathered by position.
+Expr ranked_values(Operation operation, const Keying& keying, const Expr& values, const Expr& keys, std::int64_t first,
+                   std::int64_t count) {
+  if (may_vary(values)) return gather(values, ranked(operation, keys, Wanted::positions, first, count), 1);
+  return keying.decode(ranked(operation, keys, Wanted::keys, first, count));
+}
+
 /// The first `count` values along an axis in sorted order, or their positions.
 Expr leading(Operation operation, const Expr& x, int axis, Direction direction, Wanted wanted,
              std::optional<std::int64_t> count = {}) {
@@ -120,10 +127,12 @@ Expr leading(Operation operation, const Expr& x, int axis, Direction direction, 
   const Keying keying(operation, x.dtype(), direction);
   // Adding 0 makes the two zeros one.
   const Expr values = moveaxis(wanted == Wanted::positions && ir::is_real(x.dtype()) ? x + 0_c : x, axis, -1);
-  const Expr keys = keying.encode(values).reshape({count_along(x.shape(), ~(std::uint64_t{1} << along)), length});
-  const Expr found = ranked(operation, keys, wanted, 0, count.value_or(length))
-                         .reshape(with_extent(values.shape(), x.ndim() - 1, count.value_or(length)));
-  return moveaxis(wanted == Wanted::keys ? keying.decode(found) : found, -1, axis);
+  const Shape rows{count_along(x.shape(), ~(std::uint64_t{1} << along)), length};
+  const Expr keys = keying.encode(values).reshape(rows);
+  const Expr found = wanted == Wanted::keys
+                         ? ranked_values(operation, keying, values.reshape(rows), keys, 0, count.value_or(length))
+                         : ranked(operation, keys, wanted, 0, count.value_or(length));
+  return moveaxis(found.reshape(with_extent(values.shape(), x.ndim() - 1, count.value_or(length))), -1, axis);
 }
 
 }  // namespace
@@ -164,9 +173,9 @@ Expr median(const Expr& x, const Axes& axes, KeepDims keep) {
   const Shape shape = reduced(x.shape(), mask, keep);
   const std::int64_t length = count_along(x.shape(), mask);
   if (length == 0) return full(shape, not_a_number, dtype, term_of(x).device);
-  const Expr keys =
-      ranked("median", reduced_axes_last(keying.encode(x), mask), Wanted::keys, (length - 1) / 2, 2 - length % 2);
-  const Expr middle = widened(astype(keying.decode(keys), dtype));
+  const Expr keys = reduced_axes_last(keying.encode(x), mask);
+  const Expr middle = widened(astype(
+      ranked_values("median", keying, reduced_axes_last(x, mask), keys, (length - 1) / 2, 2 - length % 2), dtype));
   const auto [low, high] = std::pair(middle(all, 0), middle(all, -1));
   // The sum may overflow, and halving first may underflow.
   const Expr result =
@@ -187,6 +196,7 @@ Expr searchsorted(const Expr& sorted, const Expr& values, Side side) {
 }
 
 Tensor unique_values(const Expr& x) {
+  require_constant("unique_values", x);
   Expr flat = x.reshape({x.size()});
   if (ir::is_complex(x.dtype())) {
     flat = gather(flat, argsort(imag(flat)), 0);

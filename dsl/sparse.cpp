@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "dsl/primitives.hpp"
+#include "dsl/derivative.hpp"
 #include "dsl/recording.hpp"
 #include "dsl/sparse_pattern.hpp"
 
@@ -72,6 +72,7 @@ Csr::Csr(const Tensor& values, const Tensor& indices, const Tensor& offsets, con
 Csr::Csr(const Expr& dense) {
   Tracing::forbid(operation);
   check_extents(dense.shape());
+  require_constant(operation, dense);
   const Expr source = term_of(dense).kind == ir::NodeKind::input ? dense : Expr(eval(dense));
   const std::vector<Tensor> places = nonzero(source);
   *this = Csr(take(source, places[0] * dense.shape(1) + places[1]), places[1],

@@ -1,6 +1,7 @@
 // What an Expr points to: a node of a graph, together with the data that a graph leaves out.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <optional>
@@ -26,6 +27,8 @@ struct Parameter {
   bool is_pattern = false;
 };
 
+struct Pullback;
+
 /// The first fields are those of `ir::Node`. An `iota` counts in row-major order along the axes in its `immediate`.
 /// A term of a complex dtype is only a pair: its two operands are its parts, and it never enters a graph.
 struct Term : Counted<Term> {
@@ -45,12 +48,16 @@ struct Term : Counted<Term> {
   std::array<const Term*, ir::max_arity> operand_terms{};
   /// For a scalar, its value.
   std::uint64_t immediate = 0;
+  /// The newest differentiation on whose variables it may depend, or 0.
+  std::uint64_t differentiation = 0;
   Shape shape;
 
   std::optional<Device> device;
   std::optional<Parameter> parameter;
-  /// For an input, a view, and a custom reduction.
-  std::variant<std::monostate, Reading, std::unique_ptr<const ir::View>, std::shared_ptr<const ir::Combiner>> data;
+  /// For an input, a view, a custom reduction, and a marker.
+  std::variant<std::monostate, Reading, std::unique_ptr<const ir::View>, std::shared_ptr<const ir::Combiner>,
+               std::shared_ptr<const Pullback>>
+      data;
   /// Chains the terms that are waiting to be freed.
   mutable const Term* next_to_free = nullptr;
 
@@ -58,12 +65,16 @@ struct Term : Counted<Term> {
   const Reading& reading() const { return std::get<Reading>(data); }
   const ir::View& view() const { return *std::get<std::unique_ptr<const ir::View>>(data); }
 
+  /// A marker has the value of its last operand, and a derivative of its own by the others. It never enters a graph.
+  bool is_marker() const { return std::holds_alternative<std::shared_ptr<const Pullback>>(data); }
+
   std::shared_ptr<const ir::Combiner> combiner() const {
     return reducer == ir::Reducer::custom ? std::get<std::shared_ptr<const ir::Combiner>>(data) : nullptr;
   }
 
   void add_operand(Operation operation, const Term& operand) {
     join_devices(operation, device, operand.device);
+    differentiation = std::max(differentiation, operand.differentiation);
     operand.add_reference();
     operand_terms[arity++] = &operand;
   }

@@ -1,16 +1,18 @@
-// Subscripts, transposes and reshapes.
+// Subscripts, transposes and reshapes, and the derivative of any view.
 #include "dsl/views.hpp"
 
 #include <algorithm>
 
 #include <weft/views.hpp>
 
-#include "dsl/complex.hpp"
+#include "dsl/derivative.hpp"
+#include "dsl/matmul.hpp"
 
 namespace weft {
 namespace {
 
 using detail::Access;
+using detail::Cotangent;
 using detail::empty_view_of;
 using detail::term_of;
 using ir::View;
@@ -92,7 +94,73 @@ Shape resolved(const Shape& shape, const Shape& wanted) {
   return result;
 }
 
+/// Two axes of `x` step along one of the source, as windows do. Each sum of their positions gets the total of its
+/// elements, along `kept`, and the other axis is left with extent 1.
+Expr overlaps_added(const Expr& x, int kept, int folded) {
+  const std::int64_t width = x.shape(folded);
+  std::vector<Padding> widths(x.ndim());
+  widths[kept] = width - 1;
+  const Expr padded = pad(flip(x, folded), widths);
+  View skewed = empty_view_of(padded.shape());
+  for (int axis = 0; axis < x.ndim(); ++axis)
+    skewed.add_axis(axis == folded ? 1 : x.shape(axis) + (axis == kept ? width - 1 : 0), axis, 1);
+  skewed.add_axis(width, folded, 1);
+  skewed.diagonal = kept;
+  return detail::add_up(detail::viewed(padded, skewed), std::uint64_t{1} << x.ndim());
+}
+
+/// `x` with zeros between its elements along `axis`, so that they lie `step` apart.
+Expr dilated(const Expr& x, int axis, std::int64_t step) {
+  const Expr spaced = pad(detail::around(x, axis)(all, all, newaxis), {{}, {}, {0, step - 1}, {}});
+  const std::int64_t extent = x.shape(axis);
+  return detail::stretch(spaced.reshape(ir::with_extent(x.shape(), axis, extent * step)), axis, 0,
+                         (extent - 1) * step + 1);
+}
+
 }  // namespace
+
+// The cotangent is summed wherever the view repeats, and then is itself viewed as the box that holds what was shown.
+void detail::pull_view(const Term& term, const Cotangent& g, Adjoint& operand) {
+  const View& view = term.view();
+  const std::size_t rank = view.origin.size();
+  Shape once = view.shape;
+  for (std::size_t axis = 0; axis < once.size(); ++axis) once[axis] = view.steps[axis] == 0 ? 1 : once[axis];
+  Cotangent part = g.summed_to(once);
+
+  // For each axis of the source, the one of the view that steps along it.
+  std::vector<std::optional<int>> movers(rank);
+  for (int axis = 0; axis < std::ssize(once); ++axis) {
+    if (once[axis] == 1) continue;
+    std::optional<int>& mover = movers[view.axes[axis]];
+    if (const std::optional<int> rival = std::exchange(mover, axis)) {
+      const auto [shorter, longer] =
+          once[axis] < part.shape()[*rival] ? std::pair(axis, *rival) : std::pair(*rival, axis);
+      part = part.moved([&](const Expr& x) { return overlaps_added(x, longer, shorter); });
+      mover = longer;
+    }
+  }
+
+  View box = empty_view_of(part.shape());
+  Dims origin = view.origin;
+  const bool is_diagonal = view.diagonal >= 0 && once.back() > 1;
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    if (!movers[axis]) {
+      box.add_axis(is_diagonal && std::cmp_equal(axis, view.diagonal) ? once.back() : 1, 0, 0);
+      continue;
+    }
+    const int mover = *movers[axis];
+    const std::int64_t step = view.steps[mover];
+    if (std::abs(step) > 1)
+      part = part.with_flags().moved([&](const Expr& x) { return dilated(x, mover, std::abs(step)); });
+    const std::int64_t extent = part.shape()[mover];
+    box.add_axis(extent, mover, step > 0 ? 1 : -1);
+    if (step < 0) origin[axis] -= box.origin[mover] = extent - 1;
+  }
+  part = part.viewed(box);
+  if (is_diagonal)
+    part = part.only_where(positions_along(box.shape, view.axes.back()) == positions_along(box.shape, view.diagonal));
+  operand.add(Adjoint::Patch{origin, part});
+}
 
 View detail::whole_view_of(const Shape& source) {
   View view = empty_view_of(source);

@@ -121,8 +121,8 @@ void Formula::admit(double bytes) const {
           fmt::format("the formula takes {:.0f} bytes, which is past its limit of {}", bytes, body_->limits.memory));
 }
 
-std::vector<Expr> Formula::trace(Packed /*arguments*/, std::span<const Expr> operands) const {
-  return {expand(operands)};
+detail::Leaves<Expr> Formula::trace(Packed /*arguments*/, std::span<const Expr> operands) const {
+  return {.items{expand(operands)}};
 }
 
 }  // namespace weft

@@ -80,7 +80,7 @@ class WEFT_API Formula final : private detail::Function {
   Packed checked(Packed arguments) const;
   Tensor run(Packed arguments) const;
   Expr expand(std::span<const Expr> operands) const;
-  std::vector<Expr> trace(Packed arguments, std::span<const Expr> operands) const override;
+  detail::Leaves<Expr> trace(Packed arguments, std::span<const Expr> operands) const override;
   void admit(double bytes) const override;
 
   std::shared_ptr<const Body> body_;

@@ -4,6 +4,7 @@
 #include <array>
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <span>
@@ -14,6 +15,7 @@
 #include <vector>
 
 #include <weft/eval.hpp>
+#include <weft/nested.hpp>
 #include <weft/schedule.hpp>
 #include <weft/sparse.hpp>
 
@@ -28,9 +30,10 @@ template <class T>
 concept SparseParameter = std::same_as<T, Csr> || std::same_as<T, const Csr&>;
 
 template <class T>
-concept JitParameter = std::same_as<T, Expr> || std::same_as<T, const Expr&> || SparseParameter<T> || TraceConstant<T>;
+concept JitParameter =
+    std::same_as<T, Expr> || std::same_as<T, const Expr&> || FormulaList<T> || SparseParameter<T> || TraceConstant<T>;
 
-/// One argument of one call.
+/// One argument of one call. A list is a constant, which is its length, and then its tensors.
 struct Argument {
   enum class Kind : std::uint8_t { tensor, scalar, constant, sparse };
 
@@ -50,13 +53,15 @@ class WEFT_API Function {
   virtual ~Function() = default;
 
   /// Runs the user's code on `operands`, which stand in for the arguments that are not constants.
-  virtual std::vector<Expr> trace(std::span<const Argument> arguments, std::span<const Expr> operands) const = 0;
+  virtual Leaves<Expr> trace(std::span<const Argument> arguments, std::span<const Expr> operands) const = 0;
   /// Sees the most memory that the calls of a new trace will take, and may throw.
   virtual void admit(double /*bytes*/) const {}
   std::uint64_t identity() const { return identity_; }
 
  protected:
   void call(std::span<const Argument> arguments, std::span<Tensor> results) const;
+  /// For results whose number only the trace knows.
+  Leaves<Tensor> call(std::span<const Argument> arguments) const;
   void call_into(std::span<const Argument> arguments, std::span<const Tensor> destinations) const;
   void compile(std::span<const Argument> arguments) const;
   /// The source in `language`, or without one the explanation.
@@ -71,29 +76,31 @@ class WEFT_API Function {
 /// What `jit` returns. It is safe to call from many threads, and its copies share their traces.
 template <class Result, class... Parameters>
 class Jit final : private detail::Function {
-  static_assert(
-      (detail::JitParameter<Parameters> && ...),
-      "a jit function takes Expr, Csr, integers, bool and enums: make a number that varies an Expr parameter");
+  static_assert((detail::JitParameter<Parameters> && ...),
+                "a jit function takes Expr, lists of Expr, Csr, integers, bool and enums: make a number that varies an "
+                "Expr parameter");
 
  public:
-  explicit Jit(Result (*body)(Parameters...)) : body_(body) {}
+  explicit Jit(std::function<Result(Parameters...)> body) : body_(std::move(body)) {}
 
-  /// Evaluates the function: a tensor, or a tuple of them. If any argument is an `Expr`, the body joins the caller's
-  /// formula instead, and nothing runs.
+  /// Evaluates the function: a tensor for each formula that it returns. If any argument is an `Expr` or a list of them,
+  /// the body joins the caller's formula instead, and nothing runs.
   template <class... Arguments>
   auto operator()(const Arguments&... arguments) const {
-    if constexpr ((std::same_as<Arguments, Expr> || ...)) {
+    if constexpr ((detail::Unevaluated<Arguments> || ...)) {
       static_assert(((!detail::TraceConstant<Parameters> || detail::TraceConstant<Arguments>) && ...),
                     "this parameter of the jit function takes an integer or an enum");
-      return body_(arguments...);
+      return body_(detail::as_parameter(arguments)...);
     } else if constexpr (std::same_as<Result, Expr>) {
       Tensor result;
       call(pack(arguments...), {&result, 1});
       return result;
-    } else {
+    } else if constexpr (detail::FlatTuple<Result>) {
       std::array<Tensor, std::tuple_size_v<Result>> results;
       call(pack(arguments...), results);
       return detail::to_tuple(std::move(results));
+    } else {
+      return detail::Nester(call(pack(arguments...))).template next<Result>();
     }
   }
 
@@ -105,6 +112,11 @@ class Jit final : private detail::Function {
   template <class... Arguments>
   void into(std::initializer_list<Tensor> destinations, const Arguments&... arguments) const {
     call_into(pack(arguments...), {destinations.begin(), destinations.size()});
+  }
+  /// One destination for each formula in the result, in order.
+  template <class... Arguments>
+  void into(const std::vector<Tensor>& destinations, const Arguments&... arguments) const {
+    call_into(pack(arguments...), destinations);
   }
 
   /// Compiles what a call with arguments like these needs, and runs nothing.
@@ -151,15 +163,41 @@ class Jit final : private detail::Function {
     }
   }
 
-  template <class... Arguments>
-  static std::array<Argument, sizeof...(Parameters)> pack(const Arguments&... arguments) {
-    static_assert(sizeof...(Arguments) == sizeof...(Parameters), "wrong number of arguments for this jit function");
-    return {pack_one<Parameters>(arguments)...};
+  template <class Parameter, class Given>
+  static void pack_into(std::vector<Argument>& packed, const Given& given) {
+    if constexpr (detail::FormulaList<Parameter>) {
+      static_assert(std::same_as<Given, std::vector<Tensor>>,
+                    "this parameter of the jit function takes a std::vector of tensors");
+      packed.push_back(pack_one<std::size_t>(given.size()));
+      for (const Tensor& each : given) packed.push_back(pack_one<Expr>(each));
+    } else {
+      packed.push_back(pack_one<Parameter>(given));
+    }
   }
 
+  template <class... Arguments>
+  static auto pack(const Arguments&... arguments) {
+    static_assert(sizeof...(Arguments) == sizeof...(Parameters), "wrong number of arguments for this jit function");
+    if constexpr ((detail::FormulaList<Parameters> || ...)) {
+      std::vector<Argument> packed;
+      (pack_into<Parameters>(packed, arguments), ...);
+      return packed;
+    } else {
+      return std::array<Argument, sizeof...(Parameters)>{pack_one<Parameters>(arguments)...};
+    }
+  }
+
+  /// Takes the parameter that starts at `next`, and moves that past it.
   template <class Parameter>
-  static std::remove_cvref_t<Parameter> unpack(const Argument& argument, const Expr& operand) {
-    if constexpr (detail::TraceConstant<Parameter>) {
+  static std::remove_cvref_t<Parameter> unpack(std::span<const Argument> arguments, std::span<const Expr> operands,
+                                               std::size_t& next) {
+    const Argument& argument = arguments[next];
+    const Expr& operand = operands[next++];
+    if constexpr (detail::FormulaList<Parameter>) {
+      const std::span list = operands.subspan(next, static_cast<std::size_t>(argument.value.integer()));
+      next += list.size();
+      return {list.begin(), list.end()};
+    } else if constexpr (detail::TraceConstant<Parameter>) {
       return static_cast<std::remove_cvref_t<Parameter>>(argument.value.integer());
     } else if constexpr (detail::SparseParameter<Parameter>) {
       return detail::SparseAccess::traced(*argument.sparse, operand);
@@ -168,31 +206,38 @@ class Jit final : private detail::Function {
     }
   }
 
-  std::vector<Expr> trace(std::span<const Argument> arguments, std::span<const Expr> operands) const override {
-    const Result result = [&]<std::size_t... i>(std::index_sequence<i...>) {
-      return body_(unpack<Parameters>(arguments[i], operands[i])...);
-    }(std::index_sequence_for<Parameters...>());
-    if constexpr (std::same_as<Result, Expr>) {
-      return {result};
-    } else {
-      return std::apply([](const auto&... each) { return std::vector<Expr>{each...}; }, result);
-    }
+  detail::Leaves<Expr> trace([[maybe_unused]] std::span<const Argument> arguments,
+                             [[maybe_unused]] std::span<const Expr> operands) const override {
+    [[maybe_unused]] std::size_t next = 0;
+    // Braces evaluate in order.
+    const std::tuple<std::remove_cvref_t<Parameters>...> parameters{unpack<Parameters>(arguments, operands, next)...};
+    detail::Leaves<Expr> results;
+    detail::flatten(std::apply(body_, parameters), results);
+    return results;
   }
 
-  Result (*body_)(Parameters...);
+  std::function<Result(Parameters...)> body_;
 };
 
-/// Takes a function, or a lambda without captures, that returns an `Expr` or a tuple, pair or array of them.
+/// Takes a function, or a lambda without captures, that returns an `Expr`, a `std::vector` of them, or a tuple, pair or
+/// array of any of these.
 ///
-/// An `Expr` parameter takes a tensor or a number at run time. Integer, bool and enum parameters are visible to the
-/// trace. The function is traced once for each signature: shapes, dtypes, layouts, device, those constants, and the
-/// pattern of each `Csr`.
+/// An `Expr` parameter takes a tensor or a number at run time, and a `std::vector<Expr>` takes a vector of tensors.
+/// Integer, bool and enum parameters are visible to the trace. The function is traced once for each signature: shapes,
+/// dtypes, layouts, device, those constants, and the pattern of each `Csr`.
 template <class Body>
 auto jit(Body body) {
   static_assert(
       requires { +body; },
       "jit takes a function or a lambda with no captures and no auto parameters: make what varies an Expr parameter");
-  return Jit(+body);
+  return []<class Result, class... Parameters>(Result (*function)(Parameters...)) {
+    return Jit<Result, Parameters...>(function);
+  }(+body);
+}
+
+template <class Result, class... Parameters>
+Jit<Result, Parameters...> jit(Jit<Result, Parameters...> function) {
+  return function;
 }
 
 }  // namespace weft

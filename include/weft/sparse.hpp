@@ -79,8 +79,7 @@ struct WEFT_API SparseAccess {
   static std::int64_t identity(const Csr& matrix);
   static Csr traced(Csr matrix, const Expr& stand_in);
 
-  /// `matrix` times `x`, before the sums of 16-bit reals are rounded to those.
-  static Expr multiply(const Csr& matrix, const Expr& x);
+  static const Pattern& pattern(const Csr& matrix) { return matrix.pattern(); }
   /// One of the arrays of its pattern, as a formula.
   static Expr read(const Csr& matrix, const Tensor& array);
 };

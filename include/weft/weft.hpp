@@ -11,6 +11,7 @@
 #include <weft/files.hpp>
 #include <weft/formula.hpp>
 #include <weft/functions.hpp>
+#include <weft/grad.hpp>
 #include <weft/index.hpp>
 #include <weft/indexing.hpp>
 #include <weft/inspect.hpp>
