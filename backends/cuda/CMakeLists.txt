@@ -24,7 +24,7 @@ endif()
 message(STATUS "CUDA back end: CUDA ${major}, from ${WEFT_CUDA_INCLUDE}")
 set(WEFT_CUDA_MAJOR ${major} CACHE INTERNAL "The version in the names of the toolkit's libraries")
 weft_layer(weft_cuda
-           SOURCES backend.cpp compiler.cpp driver.cpp emit.cpp faults.cpp kernel.cpp library.cpp memory.cpp
-                   product.cpp syntax.cpp
+           SOURCES backend.cpp compiler.cpp driver.cpp emit.cpp faults.cpp keeper.cpp kernel.cpp library.cpp
+                   memory.cpp product.cpp streams.cpp syntax.cpp
            USES weft_ir ${CMAKE_DL_LIBS})
 target_include_directories(weft_cuda SYSTEM PRIVATE ${WEFT_CUDA_INCLUDE})

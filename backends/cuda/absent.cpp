@@ -20,6 +20,17 @@ std::shared_ptr<std::byte> allocate_unpooled(int /*index*/, std::size_t /*bytes*
 
 std::shared_ptr<const void> make_current(int /*index*/) { refuse(); }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+std::shared_ptr<const void> lend(const Device& /*home*/, const Device& /*borrower*/,
+                                 std::shared_ptr<const void> /*owner*/) {
+  refuse();
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+std::shared_ptr<const void> outlasting_work_on(const Device& /*device*/, std::shared_ptr<const void> /*owner*/) {
+  refuse();
+}
+
 void synchronize_all() {}
 
 }  // namespace weft::backends::cuda

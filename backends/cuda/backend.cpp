@@ -50,30 +50,47 @@ class Gpu final : public Backend {
   IndexFault* fault_record(Stream stream) override { return faults_.record(stream); }
   void watch_for_fault(Stream stream) override { faults_.watch(stream); }
 
-  std::byte* allocate(std::size_t bytes, Stream stream) override { return pool_.allocate(bytes, stream); }
+  std::byte* allocate(std::size_t bytes, Stream stream) override {
+    keeper_.collect(stream);
+    return pool_.allocate(bytes, stream);
+  }
   void release(std::byte* address, std::size_t /*bytes*/, Stream stream) noexcept override {
     pool_.release(address, stream);
   }
   void copy(const Place& to, const Place& from, std::size_t bytes) override;
 
   void synchronize(Stream stream) override {
-    const Context::Scope scope(context_);
-    check(driver().synchronize_stream(stream), "finish the stream's work");
-    faults_.report(stream);
+    wait_for({context_, stream});
+    after_waiting(stream);
   }
 
   void synchronize_all_streams() {
-    context_.synchronize();
+    keeper_.synchronize();
     faults_.report({});
   }
 
+  /// If the context is gone, then so is the work, and `held` is dropped at once.
+  void drop_after_work_on(Stream stream, Held held) noexcept {
+    try {
+      keeper_.keep_for_work_on(stream, std::move(held));
+      keeper_.collect(stream);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    }
+  }
+
  private:
+  void after_waiting(Stream stream) {
+    keeper_.collect(stream);
+    faults_.report(stream);
+  }
+
   Context context_;
+  Keeper keeper_{context_};
   Compiler compiler_ = compiler_for(context_);
   Target target_ = gpu_target(compiler_.identity(), context_.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR));
-  Pool pool_{context_};
+  Pool pool_{context_, keeper_};
   Faults faults_{context_, pool_};
-  Loader loader_{context_};
+  Loader loader_{context_, keeper_};
   std::mutex blas_mutex_;
   std::optional<Blas> blas_;
 };
@@ -83,6 +100,7 @@ class Gpus {
  public:
   /// Throws if there is no usable driver.
   static Gpus& all() {
+    driver();  // first, so that a forked child throws before it can wait for a thread that it does not have
     static Gpus& gpus = *new Gpus;
     return gpus;
   }
@@ -121,7 +139,7 @@ void Gpu::copy(const Place& to, const Place& from, std::size_t bytes) {
     upload(on_gpu(to), from.address, bytes);
   } else if (to.device.kind == Device::Kind::cpu) {
     download(to.address, on_gpu(from), bytes);
-    faults_.report(from.device.stream);
+    after_waiting(from.device.stream);
   } else {
     transfer(on_gpu(to), on_gpu(from), bytes);
   }
@@ -131,21 +149,15 @@ void Gpu::copy(const Place& to, const Place& from, std::size_t bytes) {
 
 int device_count() {
   try {
-    return is_forked() ? 0 : Gpus::all().count();
+    return Gpus::all().count();
   } catch (const Error&) {
     return 0;
   }
 }
 
-Backend& backend(int index) {
-  refuse_if_forked();
-  return Gpus::all()[index];
-}
+Backend& backend(int index) { return Gpus::all()[index]; }
 
-std::string describe(int index) {
-  refuse_if_forked();
-  return Gpus::all()[index].context().describe();
-}
+std::string describe(int index) { return Gpus::all()[index].context().describe(); }
 
 std::shared_ptr<std::byte> allocate_unpooled(int index, std::size_t bytes, Device::Kind place) {
   return allocate_unpooled(Gpus::all()[index].context(), bytes, place);
@@ -153,6 +165,28 @@ std::shared_ptr<std::byte> allocate_unpooled(int index, std::size_t bytes, Devic
 
 std::shared_ptr<const void> make_current(int index) {
   return std::make_shared<Context::Scope>(Gpus::all()[index].context());
+}
+
+std::shared_ptr<const void> lend(const Device& home, const Device& borrower, std::shared_ptr<const void> owner) {
+  Gpu& gpu = Gpus::all()[borrower.index];
+  const Queue here{Gpus::all()[home.index].context(), home.stream};
+  const Queue there{gpu.context(), borrower.stream};
+  order_after(there, here);
+  const void* address = owner.get();
+  return {address, [&gpu, here, there, held = std::move(owner)](const void*) mutable {
+            try {
+              order_after(here, there);
+              held.reset();
+            } catch (const Error&) {
+              gpu.drop_after_work_on(there.stream, std::move(held));  // one of them is being captured
+            }
+          }};
+}
+
+std::shared_ptr<const void> outlasting_work_on(const Device& device, std::shared_ptr<const void> owner) {
+  const void* address = owner.get();
+  return {address, [&gpu = Gpus::all()[device.index], stream = device.stream,
+                    held = std::move(owner)](const void*) mutable { gpu.drop_after_work_on(stream, std::move(held)); }};
 }
 
 void synchronize_all() {

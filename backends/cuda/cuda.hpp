@@ -18,6 +18,13 @@ std::string describe(int index);
 std::shared_ptr<std::byte> allocate_unpooled(int index, std::size_t bytes, Device::Kind place);
 std::shared_ptr<const void> make_current(int index);
 
+/// Lets `borrower` use memory that `owner` releases on `home`, until the result is gone. Each waits in turn for the
+/// other's work, and the host for neither.
+std::shared_ptr<const void> lend(const Device& home, const Device& borrower, std::shared_ptr<const void> owner);
+
+/// Holds `owner` until the result is gone, and so is the work that was on `device` by then.
+std::shared_ptr<const void> outlasting_work_on(const Device& device, std::shared_ptr<const void> owner);
+
 /// Waits for all the GPUs that have been used. Loads nothing if there are none.
 void synchronize_all();
 

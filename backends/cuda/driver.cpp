@@ -12,7 +12,13 @@
 namespace weft::backends::cuda {
 namespace {
 
+/// Threads that are starting the driver, or have done so. A child must not wait for one of them.
+std::atomic<int> starters = 0;
 std::atomic<bool> forked = false;
+[[maybe_unused]] const int watches_forks = pthread_atfork(nullptr, nullptr, [] { forked = starters > 0; });
+
+constexpr std::string_view fork_rule =
+    "a process that was forked after CUDA started cannot use it; fork earlier, or exec";
 
 std::string describe(const Driver& api, CUresult result) {
   const char* name = nullptr;
@@ -39,11 +45,24 @@ Driver load_driver() {
   WEFT_DRIVER_FUNCTIONS(WEFT_DRIVER_FETCH)
 #undef WEFT_DRIVER_FETCH
 
-  if (const CUresult result = api.init(0); result != CUDA_SUCCESS) {
-    fail("cuda: the NVIDIA driver cannot start: {}", describe(api, result));
+  const CUresult result = api.init(0);
+  // This is all that the driver says if it was the host that started it before the fork.
+  if (result == CUDA_ERROR_NOT_INITIALIZED) {
+    fail("cuda: the NVIDIA driver cannot start: {}; note that {}", describe(api, result), fork_rule);
   }
-  pthread_atfork(nullptr, nullptr, [] { forked = true; });
+  if (result != CUDA_SUCCESS) fail("cuda: the NVIDIA driver cannot start: {}", describe(api, result));
   return api;
+}
+
+const Driver& start_driver() {
+  ++starters;
+  try {
+    static const Driver api = load_driver();
+    return api;
+  } catch (...) {
+    --starters;
+    throw;
+  }
 }
 
 }  // namespace
@@ -51,13 +70,14 @@ Driver load_driver() {
 bool is_forked() { return forked.load(std::memory_order_relaxed); }
 
 void refuse_if_forked() {
-  if (is_forked()) fail("cuda: a process that was forked after CUDA started cannot use it; fork earlier, or exec");
+  if (is_forked()) fail("cuda: {}", fork_rule);
 }
 
 const Driver& driver() {
   refuse_if_forked();
-  static const Driver api = load_driver();
-  return api;
+  static constinit std::atomic<const Driver*> api = nullptr;
+  if (api.load(std::memory_order_acquire) == nullptr) api = &start_driver();
+  return *api.load(std::memory_order_acquire);
 }
 
 void fail_with(CUresult result, const char* action) {
@@ -67,12 +87,13 @@ void fail_with(CUresult result, const char* action) {
 Context::Scope::Scope(const Context& context) {
   CUcontext current = nullptr;
   check(driver_.current_context(&current), "read the current context");
-  if (current == context.handle()) return;
-  check(driver_.push_context(context.handle()), "make the primary context current");
-  pushed_ = true;
+  pushed_ = current != context.handle();
+  if (pushed_) check(driver_.push_context(context.handle()), "make the primary context current");
+  driver_.swap_capture_mode(&mode_);
 }
 
 Context::Scope::~Scope() {
+  driver_.swap_capture_mode(&mode_);
   CUcontext popped = nullptr;
   if (pushed_) driver_.pop_context(&popped);
 }

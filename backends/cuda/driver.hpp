@@ -28,6 +28,13 @@ namespace weft::backends::cuda {
   ROW(pop_context,         CtxPopCurrent,          4000)           \
   ROW(synchronize_context, CtxSynchronize,         2000)           \
   ROW(synchronize_stream,  StreamSynchronize,      2000)           \
+  ROW(create_stream,       StreamCreate,           2000)           \
+  ROW(destroy_stream,      StreamDestroy,          4000)           \
+  ROW(capture_info,        StreamGetCaptureInfo,   11030)          \
+  ROW(swap_capture_mode,   ThreadExchangeStreamCaptureMode, 10010) \
+  ROW(create_user_object,  UserObjectCreate,       11030)          \
+  ROW(give_user_object,    GraphRetainUserObject,  11030)          \
+  ROW(query_event,         EventQuery,             2000)           \
   ROW(create_event,        EventCreate,            2000)           \
   ROW(destroy_event,       EventDestroy,           4000)           \
   ROW(record_event,        EventRecord,            2000)           \
@@ -62,7 +69,7 @@ struct Driver {
 /// Loads and initialises the driver at the first call. Throws if it is missing or unusable, or if `is_forked()`.
 const Driver& driver();
 
-/// Whether this process was forked from one that had initialised the driver.
+/// Whether this process was forked from one in which weft had initialised the driver, or had begun to.
 bool is_forked();
 void refuse_if_forked();
 
@@ -76,7 +83,8 @@ inline void check(CUresult result, const char* action) {
 /// One GPU's primary context, which weft shares with the CUDA runtime and retains until the process ends.
 class Context {
  public:
-  /// Makes a context current on this thread, and afterwards restores whichever was current before.
+  /// Makes a context current on this thread, and afterwards restores whichever was current before. Meanwhile the thread
+  /// may make the calls that CUDA by default forbids during any capture, since none of weft's is part of a graph.
   class Scope {
    public:
     explicit Scope(const Context& context);
@@ -87,6 +95,7 @@ class Context {
    private:
     const Driver& driver_ = driver();
     bool pushed_ = false;
+    CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
   };
 
   explicit Context(int index);

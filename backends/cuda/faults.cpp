@@ -11,28 +11,37 @@ void Faults::clear(const Record& record, Stream stream) const {
 }
 
 IndexFault* Faults::record(Stream stream) {
-  const std::scoped_lock lock(mutex_);
+  refuse_if_forked();
+  std::unique_lock lock(mutex_);
   if (!records_.contains(stream)) {
-    const Record fresh{pool_.allocate(sizeof(IndexFault), stream)};
-    clear(fresh, stream);
-    records_.emplace(stream, fresh);
+    lock.unlock();
+    // Off the stream, which may be busy or being captured.
+    const Record fresh{pool_.allocate(sizeof(IndexFault), pool_.aside())};
+    clear(fresh, pool_.aside());
+    lock.lock();
+    if (!records_.emplace(stream, fresh).second) pool_.release(fresh.address, pool_.aside());
   }
   return reinterpret_cast<IndexFault*>(records_.at(stream).address);
 }
 
 void Faults::watch(Stream stream) {
+  const Context::Scope scope(context_);
+  const bool is_captured = capture_status(stream).has_value();
   const std::scoped_lock lock(mutex_);
-  records_.at(stream).is_watched = true;
+  Record& record = records_.at(stream);
+  record.is_watched = true;
+  record.is_in_graph |= is_captured;
 }
 
-// After the whole context has been waited for, the default stream stands in for any that the host has since destroyed.
+// After the whole context has been waited for, the pool's stream stands in for any that the host has since destroyed.
 void Faults::report(std::optional<Stream> stream) {
   const std::scoped_lock lock(mutex_);
   for (auto& [owner, record] : records_) {
-    if (owner != stream.value_or(owner) || !std::exchange(record.is_watched, false)) continue;
+    if (owner != stream.value_or(owner) || !std::exchange(record.is_watched, record.is_in_graph)) continue;
     IndexFault fault;
-    download(reinterpret_cast<std::byte*>(&fault), {context_, stream.value_or(nullptr), record.address}, sizeof fault);
-    if (fault.extent != 0) clear(record, stream.value_or(nullptr));
+    download(reinterpret_cast<std::byte*>(&fault), {context_, stream.value_or(pool_.aside()), record.address},
+             sizeof fault);
+    if (fault.extent != 0) clear(record, stream.value_or(pool_.aside()));
     fault.throw_if_set();
   }
 }

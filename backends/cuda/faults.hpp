@@ -24,6 +24,8 @@ class Faults {
   struct Record {
     std::byte* address;
     bool is_watched = false;
+    /// A graph can then write it at any time.
+    bool is_in_graph = false;
   };
 
   void clear(const Record& record, Stream stream) const;

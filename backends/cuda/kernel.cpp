@@ -71,11 +71,11 @@ unsigned count_blocks(const Grid& grid, int cluster) {
 class Loader::Kernel final : public Executable {
  public:
   Kernel(Loader& loader, const ir::Program& program, std::span<const std::byte> binary)
-      : context_(loader.context_), layout_(program), threads_(program.threads), module_(nullptr, Retire{&loader}) {
-    const Context::Scope scope(context_);
+      : loader_(loader), layout_(program), threads_(program.threads) {
+    const Context::Scope scope(loader.context_);
     CUmodule module = nullptr;
     check(driver().load_module(&module, binary.data()), "load a kernel");
-    module_.reset(module);
+    module_.reset(module, [&loader](CUmodule each) { loader.retire(each); });
     check(driver().find_function(&function_, module, kernel_name(program).c_str()), "find a kernel in its module");
   }
 
@@ -86,22 +86,22 @@ class Loader::Kernel final : public Executable {
     std::size_t bytes = layout_.pack(arguments, grid.tiles, buffer);
     std::array<void*, 5> extra{CU_LAUNCH_PARAM_BUFFER_POINTER, buffer.data(), CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
                                CU_LAUNCH_PARAM_END};
-    const Context::Scope scope(context_);
+    const Context::Scope scope(loader_.context_);
+    if (const std::shared_ptr<Capture> capture = loader_.keeper_.capture_on(stream)) {
+      capture->keep(module_);
+    } else if (loader_.has_batch_.load(std::memory_order_relaxed)) {
+      loader_.unload_retired();
+    }
     check(driver().launch(function_, blocks, 1, 1, threads_.x / threads_.cluster, threads_.y, 1, 0, stream, nullptr,
                           extra.data()),
           "launch a kernel");
   }
 
  private:
-  struct Retire {
-    Loader* loader;
-    void operator()(CUmodule module) const { loader->retire(module); }
-  };
-
-  const Context& context_;
+  Loader& loader_;
   ArgumentLayout layout_;
   ir::BlockShape threads_;
-  std::unique_ptr<CUmod_st, Retire> module_;
+  std::shared_ptr<CUmod_st> module_;
   CUfunction function_ = nullptr;
 };
 
@@ -110,15 +110,20 @@ std::unique_ptr<Executable> Loader::load(const ir::Program& program, std::span<c
 }
 
 void Loader::retire(CUmodule module) noexcept {
-  context_.clean_up([&] {
-    std::unique_lock lock(mutex_);
-    retired_.push_back(module);
-    if (retired_.size() < unload_batch) return;
-    const std::vector<CUmodule> batch = std::exchange(retired_, {});
-    lock.unlock();
-    context_.synchronize();
-    for (CUmodule each : batch) driver().unload_module(each);
-  });
+  if (is_forked()) return;
+  const std::scoped_lock lock(mutex_);
+  retired_.push_back(module);
+  has_batch_ = retired_.size() >= unload_batch;
+}
+
+void Loader::unload_retired() {
+  if (keeper_.may_be_capturing()) return;
+  std::unique_lock lock(mutex_);
+  const std::vector<CUmodule> batch = std::exchange(retired_, {});
+  has_batch_ = false;
+  lock.unlock();
+  context_.synchronize();
+  for (CUmodule each : batch) driver().unload_module(each);
 }
 
 }  // namespace weft::backends::cuda

@@ -1,4 +1,4 @@
-// Allocation, recovery when memory runs out, and the ordering of copies between streams.
+// Allocation in streams and in graphs, recovery when memory runs out, and copies.
 #include "backends/cuda/memory.hpp"
 
 #include <limits>
@@ -8,25 +8,10 @@ namespace {
 
 CUdeviceptr device_pointer(const std::byte* address) { return reinterpret_cast<CUdeviceptr>(address); }
 
-struct DestroyEvent {
-  void operator()(CUevent event) const { driver().destroy_event(event); }
-};
-
-/// Makes later work on one stream wait for what is now on the other.
-void order_after(const DeviceMemory& later, const DeviceMemory& earlier) {
-  // Each stream is named in its own context, since the null stream means the current context's.
-  const Context::Scope recording(earlier.context);
-  CUevent event = nullptr;
-  check(driver().create_event(&event, CU_EVENT_DISABLE_TIMING), "create an event");
-  const std::unique_ptr<CUevent_st, DestroyEvent> owner(event);
-  check(driver().record_event(event, earlier.stream), "record an event");
-  const Context::Scope waiting(later.context);
-  check(driver().wait_for_event(later.stream, event, CU_EVENT_WAIT_DEFAULT), "order one stream after another");
-}
-
 }  // namespace
 
-Pool::Pool(const Context& context) : context_(context), pool_(nullptr, Destroy{&context}) {
+Pool::Pool(const Context& context, Keeper& keeper)
+    : context_(context), keeper_(keeper), pool_(nullptr, Destroy{&context}), aside_(nullptr, Destroy{&context}) {
   if (context.attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) == 0) {
     fail("cuda: GPU {} does not support stream-ordered memory pools", context.index());
   }
@@ -41,19 +26,29 @@ Pool::Pool(const Context& context) : context_(context), pool_(nullptr, Destroy{&
   // By default a pool gives its free memory back at every synchronisation, and has to map it again afterwards.
   cuuint64_t threshold = std::numeric_limits<cuuint64_t>::max();
   check(driver().set_pool_attribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold), "configure a memory pool");
+  Stream stream = nullptr;
+  check(driver().create_stream(&stream, CU_STREAM_NON_BLOCKING), "create a stream");
+  aside_.reset(stream);
 }
 
 void Pool::Destroy::operator()(CUmemoryPool pool) const {
   context->clean_up([&] { driver().destroy_pool(pool); });
 }
 
-std::byte* Pool::allocate(std::size_t bytes, Stream stream) const {
-  const Context::Scope scope(context_);
+void Pool::Destroy::operator()(Stream stream) const {
+  context->clean_up([&] { driver().destroy_stream(stream); });
+}
+
+std::byte* Pool::take(std::size_t bytes, Stream stream) const {
   CUdeviceptr address = 0;
   CUresult result = driver().allocate(&address, bytes, pool_.get(), stream);
-  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-    // Releases that are still queued, on any stream, count as in use until the host has seen them end.
+  if (result == CUDA_ERROR_OUT_OF_MEMORY && !keeper_.may_be_capturing()) {
+    // Releases that are still queued, on any stream, count as in use until the host has seen them end. The second wait
+    // is for those that the keeper makes after the first.
+    keeper_.synchronize();
     context_.synchronize();
+  }
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
     check(driver().trim_pool(pool_.get(), 0), "empty the memory pool");
     result = driver().allocate(&address, bytes, pool_.get(), stream);
   }
@@ -68,8 +63,50 @@ std::byte* Pool::allocate(std::size_t bytes, Stream stream) const {
   return reinterpret_cast<std::byte*>(address);
 }
 
+std::shared_ptr<std::byte> Pool::share(std::byte* address) const {
+  return {address,
+          [this](std::byte* block) { context_.clean_up([&] { driver().free(device_pointer(block), aside()); }); }};
+}
+
+// CUDA's own allocation nodes would do for temporaries. But a graph with a result in one could be launched only once,
+// and no graph with any can be cloned or instantiated twice.
+std::byte* Pool::allocate(std::size_t bytes, Stream stream) const {
+  const Context::Scope scope(context_);
+  const std::shared_ptr<Capture> capture = keeper_.capture_on(stream);
+  if (capture == nullptr) return take(bytes, stream);
+
+  std::shared_ptr<std::byte> block = capture->take_spare(bytes);
+  if (block == nullptr) {
+    block = share(take(bytes, aside()));
+    check(driver().synchronize_stream(aside()), "allocate memory for a graph");
+    capture->keep(block);
+  }
+  const std::scoped_lock lock(mutex_);
+  in_graphs_.emplace(block.get(), InGraph{block, bytes, capture});
+  any_in_graphs_ = true;
+  return block.get();
+}
+
+std::optional<Pool::InGraph> Pool::forget(std::byte* address) const {
+  if (!any_in_graphs_) return {};
+  const std::scoped_lock lock(mutex_);
+  auto found = in_graphs_.extract(address);
+  any_in_graphs_ = !in_graphs_.empty();
+  return found ? std::optional(std::move(found.mapped())) : std::nullopt;
+}
+
 void Pool::release(std::byte* address, Stream stream) const noexcept {
-  context_.clean_up([&] { driver().free(device_pointer(address), stream); });
+  context_.clean_up([&] {
+    const std::shared_ptr<Capture> capture = keeper_.capture_on(stream);
+    const std::optional<InGraph> shared = forget(address);
+    if (!shared && !capture) {
+      driver().free(device_pointer(address), stream);
+    } else if (shared && capture && shared->capture.lock() == capture) {
+      capture->give_spare(shared->block, shared->bytes);
+    } else {
+      keeper_.keep_for_work_on(stream, shared ? shared->block : share(address));
+    }
+  });
 }
 
 std::shared_ptr<std::byte> allocate_unpooled(const Context& context, std::size_t bytes, Device::Kind place) {
@@ -90,12 +127,14 @@ std::shared_ptr<std::byte> allocate_unpooled(const Context& context, std::size_t
 
 void upload(const DeviceMemory& to, const std::byte* from, std::size_t bytes) {
   const Context::Scope scope(to.context);
+  refuse_if_capturing(to.stream, "copy from the host");
   check(driver().upload(device_pointer(to.address), from, bytes, to.stream), "copy to the GPU");
   check(driver().synchronize_stream(to.stream), "finish the stream's work");
 }
 
 void download(std::byte* to, const DeviceMemory& from, std::size_t bytes) {
   const Context::Scope scope(from.context);
+  refuse_if_capturing(from.stream, "copy to the host");
   check(driver().download(to, device_pointer(from.address), bytes, from.stream), "copy from the GPU");
   check(driver().synchronize_stream(from.stream), "finish the stream's work");
 }
@@ -107,12 +146,12 @@ void transfer(const DeviceMemory& to, const DeviceMemory& from, std::size_t byte
   const CUdeviceptr source = device_pointer(from.address);
 
   const Context::Scope scope(to.context);
-  if (!same_stream) order_after(to, from);
+  if (!same_stream) order_after({to.context, to.stream}, {from.context, from.stream});
   check(same_gpu ? driver().copy_within(target, source, bytes, to.stream)
                  : driver().copy_between(target, to.context.handle(), source, from.context.handle(), bytes, to.stream),
         "copy between streams or GPUs");
   // Otherwise the source could be overwritten or released while the copy still reads it.
-  if (!same_stream) order_after(from, to);
+  if (!same_stream) order_after({from.context, from.stream}, {to.context, to.stream});
 }
 
 }  // namespace weft::backends::cuda

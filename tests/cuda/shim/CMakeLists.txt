@@ -17,11 +17,14 @@ function(weft_stand_in name version)
   add_library(shim_${name} SHARED ${ARGN})
   target_link_libraries(shim_${name} PRIVATE shim_options)
   target_compile_options(shim_${name} PRIVATE -O0 -fno-semantic-interposition)
+  # A sanitizer would lose track of the stack among the fibers.
+  target_compile_options(shim_${name} PRIVATE ${weft_unsanitized})
   set_target_properties(shim_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version}
                                                 LIBRARY_OUTPUT_DIRECTORY ${shim_folder})
 endfunction()
 
-weft_stand_in(cuda 1 api_context.cpp api_memory.cpp api_module.cpp launch.cpp machine.cpp memory.cpp watch.cpp)
+weft_stand_in(cuda 1 api_context.cpp api_graph.cpp api_memory.cpp api_module.cpp launch.cpp machine.cpp memory.cpp
+              watch.cpp)
 target_link_libraries(shim_cuda PRIVATE Boost::context)
 
 weft_stand_in(nvrtc ${WEFT_CUDA_MAJOR} nvrtc.cpp)

@@ -26,6 +26,18 @@ CUresult call(std::invocable auto&& body) {
   }
 }
 
+/// The same for a call that CUDA forbids while any stream is being captured, unless the thread has said otherwise.
+CUresult unsafe_call(std::invocable auto&& body) {
+  return call([&] {
+    note_unsafe_call();
+    return body();
+  });
+}
+
+/// `cuStreamGetCaptureInfo` of version 11.3, which later headers do not declare.
+CUresult capture_info(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph,
+                      const CUgraphNode** dependencies, size_t* count);
+
 inline CUctx_st& gpu(CUdevice device) {
   require(device >= 0 && device < std::ssize(machine().gpus), "there is no such GPU");
   return machine().gpus[device];

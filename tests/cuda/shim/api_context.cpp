@@ -18,6 +18,7 @@ struct CUevent_st {
 
 CUresult cuInit(unsigned Flags) {
   require(Flags == 0, "cuInit takes no flags");
+  if (machine().state == Machine::State::forked) return CUDA_ERROR_NOT_INITIALIZED;
   const std::scoped_lock lock(machine().mutex);
   if (machine().state != Machine::State::fresh) return CUDA_SUCCESS;
   machine().state = Machine::State::running;
@@ -41,9 +42,10 @@ CUresult cuDriverGetVersion(int* driverVersion) {
 
 // Every other failure is a fault.
 CUresult cuGetErrorName(CUresult error, const char** pStr) {
-  *pStr = error == CUDA_ERROR_OUT_OF_MEMORY   ? "CUDA_ERROR_OUT_OF_MEMORY"
-          : error == CUDA_ERROR_DEINITIALIZED ? "CUDA_ERROR_DEINITIALIZED"
-                                              : nullptr;
+  *pStr = error == CUDA_ERROR_OUT_OF_MEMORY     ? "CUDA_ERROR_OUT_OF_MEMORY"
+          : error == CUDA_ERROR_DEINITIALIZED   ? "CUDA_ERROR_DEINITIALIZED"
+          : error == CUDA_ERROR_NOT_INITIALIZED ? "CUDA_ERROR_NOT_INITIALIZED"
+                                                : nullptr;
   return *pStr == nullptr ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
 
@@ -92,7 +94,7 @@ CUresult cuCtxPopCurrent(CUcontext* pctx) {
 }
 
 CUresult cuCtxSynchronize() {
-  return call([] {
+  return unsafe_call([] {
     current_context().synchronize();
     trim_to_thresholds();
   });
@@ -108,11 +110,11 @@ CUresult cuStreamDestroy(CUstream hStream) {
 }
 
 CUresult cuStreamQuery(CUstream hStream) {
-  return call([&] { return resolve(hStream).queue.empty() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY; });
+  return unsafe_call([&] { return resolve(hStream).queue.empty() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY; });
 }
 
 CUresult cuStreamSynchronize(CUstream hStream) {
-  return call([&] {
+  return unsafe_call([&] {
     resolve(hStream).end().wait();
     trim_to_thresholds();
   });
@@ -131,6 +133,10 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream) {
     require(hEvent->context == resolve(hStream).context, "an event is recorded in another context than its own");
     hEvent->recorded = resolve(hStream).end();
   });
+}
+
+CUresult cuEventQuery(CUevent hEvent) {
+  return unsafe_call([&] { return hEvent->recorded.has_passed() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY; });
 }
 
 CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned /*Flags*/) {
@@ -160,7 +166,10 @@ CUresult cuGetProcAddress(const char* symbol, void** pfn, int cudaVersion, cuuin
       ROW(cuMemGetInfo, 3020),               ROW(cuMemPoolCreate, 11020),       ROW(cuMemPoolDestroy, 11020),
       ROW(cuMemPoolSetAttribute, 11020),     ROW(cuMemPoolTrimTo, 11020),       ROW(cuMemAllocFromPoolAsync, 11020),
       ROW(cuMemAlloc, 3020),                 ROW(cuMemFree, 3020),              ROW(cuMemHostAlloc, 2020),
-      ROW(cuMemFreeHost, 2000),
+      ROW(cuMemFreeHost, 2000),              ROW(cuStreamCreate, 2000),         ROW(cuStreamDestroy, 4000),
+      ROW(cuEventQuery, 2000),               ROW(cuUserObjectCreate, 11030),    ROW(cuGraphRetainUserObject, 11030),
+      ROW(cuThreadExchangeStreamCaptureMode, 10010),
+      Row{"cuStreamGetCaptureInfo", reinterpret_cast<void*>(&capture_info), 11030, 12030},
       ROW(cuMemFreeAsync, 11020),            ROW(cuMemcpyHtoDAsync, 3020),      ROW(cuMemcpyDtoHAsync, 3020),
       ROW(cuMemcpyDtoDAsync, 3020),          ROW(cuMemcpyPeerAsync, 4000),      ROW(cuDeviceGetName, 2000)};
   // clang-format on

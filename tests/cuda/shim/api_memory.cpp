@@ -18,7 +18,7 @@ CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* poolProps) {
               poolProps->location.type == CU_MEM_LOCATION_TYPE_DEVICE &&
               poolProps->handleTypes == CU_MEM_HANDLE_TYPE_NONE,
           "a pool must be of a GPU's own memory");
-  return call([&] { *pool = &create_pool(gpu(poolProps->location.id)); });
+  return unsafe_call([&] { *pool = &create_pool(gpu(poolProps->location.id)); });
 }
 
 CUresult cuMemPoolDestroy(CUmemoryPool pool) {
@@ -40,7 +40,7 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attr, void
 }
 
 CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t minBytesToKeep) {
-  return call([&] { pool->trim(minBytesToKeep); });
+  return unsafe_call([&] { pool->trim(minBytesToKeep); });
 }
 
 CUresult cuPointerGetAttribute(void* data, CUpointer_attribute attribute, CUdeviceptr ptr) {
@@ -49,8 +49,9 @@ CUresult cuPointerGetAttribute(void* data, CUpointer_attribute attribute, CUdevi
 }
 
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr* dptr, size_t bytesize, CUmemoryPool pool, CUstream hStream) {
-  return call([&] {
+  return unsafe_call([&] {
     require(bytesize > 0, "an allocation is empty");
+    require(resolve(hStream).capture == nullptr, "a graph's own allocations are not modelled");
     require(pool->context == resolve(hStream).context, "memory is allocated on another GPU's stream");
     *dptr = pool->allocate(bytesize, resolve(hStream)).value_or(0);
     return *dptr == 0 ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
@@ -58,11 +59,11 @@ CUresult cuMemAllocFromPoolAsync(CUdeviceptr* dptr, size_t bytesize, CUmemoryPoo
 }
 
 CUresult cuMemFreeAsync(CUdeviceptr dptr, CUstream hStream) {
-  return call([&] { release(dptr, resolve(hStream)); });
+  return unsafe_call([&] { release(dptr, resolve(hStream)); });
 }
 
 CUresult cuMemAlloc(CUdeviceptr* dptr, size_t bytesize) {
-  return call([&] {
+  return unsafe_call([&] {
     require(bytesize > 0, "an allocation is empty");
     CUstream_st at_once(&current_context());
     CUmemPoolHandle_st& alone = create_pool(current_context());
@@ -74,21 +75,21 @@ CUresult cuMemAlloc(CUdeviceptr* dptr, size_t bytesize) {
 }
 
 CUresult cuMemFree(CUdeviceptr dptr) {
-  return call([&] {
+  return unsafe_call([&] {
     release(dptr, resolve(nullptr));
     current_context().synchronize();
   });
 }
 
 CUresult cuMemHostAlloc(void** pp, size_t bytesize, unsigned /*Flags*/) {
-  return call([&] {
+  return unsafe_call([&] {
     current_context();
     *pp = std::memset(::operator new(bytesize), poison, bytesize);
   });
 }
 
 CUresult cuMemFreeHost(void* p) {
-  return call([&] {
+  return unsafe_call([&] {
     current_context();
     ::operator delete(p);
   });

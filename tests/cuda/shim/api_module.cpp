@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 #include <limits>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -50,7 +51,7 @@ std::vector<Word> unpack(const KernelInfo& kernel, void* const* extra) {
 }  // namespace
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
-  return call([&] {
+  return unsafe_call([&] {
     ImageHeader header;
     std::memcpy(&header, image, sizeof header);
     require(header.magic == ImageHeader::expected_magic, "the image is not from the stand-in NVRTC");
@@ -66,7 +67,7 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
 }
 
 CUresult cuModuleUnload(CUmodule hmod) {
-  return call([&] {
+  return unsafe_call([&] {
     require(hmod->function.context == &current_context(), "the module is not loaded in the current context");
     require(hmod->function.queued_launches == 0, "a module is unloaded while its launches are queued");
     hmod->function.context = nullptr;
@@ -96,9 +97,8 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
 
     const Launch launch{f->kernel, f->context, gridDimX, {blockDimX, blockDimY, 1}, unpack(*f->kernel, extra)};
     ++f->queued_launches;
-    resolve(hStream).enqueue([f, launch] {
-      execute(launch);
-      --f->queued_launches;
-    });
+    // In a graph it counts as queued until the graph is gone.
+    const std::shared_ptr<CUfunc_st> queued(f, [](CUfunction function) { --function->queued_launches; });
+    resolve(hStream).enqueue([queued, launch] { execute(launch); });
   });
 }

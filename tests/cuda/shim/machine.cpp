@@ -7,10 +7,20 @@
 #include "fault.hpp"
 
 void CUstream_st::enqueue(std::function<void()> work) {
+  if (capture != nullptr) return shim::add_node(capture, std::move(work));
   // A real stream also blocks the host once it holds about this much.
   constexpr std::size_t capacity = 1024;
   if (queue.size() == capacity) shim::Ticket{this, finished + 1}.wait();
   queue.push_back(std::move(work));
+}
+
+shim::Ticket CUstream_st::end() {
+  shim::require(capture == nullptr, "only launches and copies may be given to a stream that is being captured");
+  return {this, finished + queue.size()};
+}
+
+bool CUctx_st::is_capturing() const {
+  return std::ranges::any_of(streams, [](const CUstream_st& stream) { return stream.capture != nullptr; });
 }
 
 void CUctx_st::synchronize() {

@@ -32,11 +32,14 @@ struct Ticket {
 struct CUstream_st {
   explicit CUstream_st(CUcontext owner) : context(owner) {}
 
+  /// During a capture the work goes to the graph instead.
   void enqueue(std::function<void()> work);
-  shim::Ticket end() { return {this, finished + queue.size()}; }
+  /// Faults during a capture, and so do waits, events and releases.
+  shim::Ticket end();
 
   CUcontext context;
   bool destroyed = false;
+  CUgraph capture = nullptr;
   std::uint64_t finished = 0;
   std::deque<std::function<void()>> queue;
 };
@@ -48,6 +51,7 @@ struct CUctx_st {
   }
 
   void synchronize();
+  bool is_capturing() const;
 
   int architecture;
   std::size_t capacity;
@@ -78,5 +82,8 @@ CUcontext pop_context();
 /// These fault unless a context is current, and the stream belongs to it.
 CUctx_st& current_context();
 CUstream_st& resolve(CUstream stream);
+
+void add_node(CUgraph graph, std::function<void()> work);
+void note_unsafe_call();
 
 }  // namespace shim
