@@ -30,11 +30,17 @@ function(weft_module name)
   add_library(weft_${name} MODULE cpu/${name}_module.cpp)
   target_include_directories(weft_${name} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(weft_${name} PRIVATE ${ARGN})
-  # Once installed, it keeps finding the libraries that it was linked to.
+  # It lies beside the library, wherever an enclosing project has that go, and whatever it has that called.
   set_target_properties(weft_${name} PROPERTIES OUTPUT_NAME weft_${name}-${PROJECT_VERSION} CXX_VISIBILITY_PRESET hidden
-                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
+                                                LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:weft>)
+  foreach(configuration IN LISTS CMAKE_CONFIGURATION_TYPES CMAKE_BUILD_TYPE)
+    string(TOUPPER ${configuration} configuration)
+    set_property(TARGET weft_${name} PROPERTY LIBRARY_OUTPUT_DIRECTORY_${configuration})
+  endforeach()
   set_source_files_properties(cpu/${name}.cpp PROPERTIES COMPILE_DEFINITIONS
-                              WEFT_MODULE="libweft_${name}-${PROJECT_VERSION}.so")
+                              WEFT_MODULE="$<TARGET_FILE_NAME:weft_${name}>")
+  weft_export_api(weft_${name})
+  weft_run_path(weft_${name})
   add_dependencies(weft weft_${name})
 endfunction()
 
@@ -42,6 +48,5 @@ weft_module(sort hwy::hwy_contrib)
 weft_module(blas ${BLAS_LIBRARIES})
 target_sources(weft_blas PRIVATE cpu/blas_kernels.cpp)
 target_include_directories(weft_blas SYSTEM PRIVATE ${WEFT_CBLAS_INCLUDE})
-set_target_properties(weft PROPERTIES BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN)
 
 add_subdirectory(cuda)

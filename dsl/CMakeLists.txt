@@ -15,6 +15,7 @@ weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   cotangent.cpp
   digamma.cpp
   digits.cpp
+  dlpack.cpp
   einsum.cpp
   elementwise.cpp
   eval.cpp
@@ -48,5 +49,6 @@ weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
   term.cpp
   views.cpp
 )
+target_include_directories(weft_dsl SYSTEM PRIVATE ${WEFT_DLPACK_INCLUDE})
 add_subdirectory(files)
 add_subdirectory(text)

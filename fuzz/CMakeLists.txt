@@ -6,8 +6,6 @@ foreach(layer weft_files weft_text)
   target_compile_options(${layer} PRIVATE ${sanitizers} -fsanitize=fuzzer-no-link -g1 -D_GLIBCXX_ASSERTIONS)
 endforeach()
 target_compile_definitions(weft_backends PRIVATE WEFT_UNPOOLED)
-# The sanitizers' runtime is in each program.
-target_link_options(weft PRIVATE LINKER:-z,undefs)
 
 foreach(name csv formula npy npz script)
   add_executable(fuzz_${name} ${name}.cpp)

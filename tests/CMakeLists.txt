@@ -9,7 +9,9 @@ target_compile_options(weft_test_options INTERFACE -O0)
 target_compile_definitions(weft_test_options INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS)
 target_link_libraries(weft_test_options INTERFACE doctest::doctest fmt::fmt)
 
-file(GLOB test_files CONFIGURE_DEPENDS *_test.cpp)
+set(WEFT_TEST_FILES * CACHE STRING "The files NAME_test.cpp that go into weft_tests, as a list of patterns for NAME")
+list(TRANSFORM WEFT_TEST_FILES APPEND _test.cpp OUTPUT_VARIABLE patterns)
+file(GLOB test_files CONFIGURE_DEPENDS ${patterns})
 set(oracle_files arrays.cpp numbers.cpp unary.cpp binary.cpp rearranging.cpp sums.cpp reductions.cpp random.cpp
                  products.cpp)
 list(TRANSFORM oracle_files PREPEND oracle/)
@@ -21,14 +23,16 @@ target_include_directories(weft_tests PRIVATE . ${PROJECT_SOURCE_DIR})
 target_link_libraries(weft_tests PRIVATE weft weft_ulp weft_test_options Threads::Threads PNG::PNG)
 set_source_files_properties(npy_test.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 # These loop over millions of elements.
-set_source_files_properties(support.cpp ${oracle_files} PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(support.cpp ${oracle_files} PROPERTIES COMPILE_OPTIONS "-O1;${weft_unsanitized}"
+                            SKIP_PRECOMPILE_HEADERS ON)
+weft_precompile(weft_tests <weft/weft.hpp>)
 
 add_executable(weft_probe probe.cpp)
 target_link_libraries(weft_probe PRIVATE weft weft_test_options)
 add_dependencies(weft_tests weft_probe)
 
 function(weft_add_shard name filter)
-  add_test(NAME ${name} COMMAND weft_tests ${filter})
+  add_test(NAME ${name} COMMAND ${weft_launcher} $<TARGET_FILE:weft_tests> ${filter})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}" SKIP_RETURN_CODE 77
                                           FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endfunction()
@@ -63,7 +67,4 @@ endif()
 
 add_subdirectory(compile_errors)
 add_subdirectory(program)
-
-add_test(NAME package COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/package
-                              -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER}
-                              -P ${CMAKE_CURRENT_SOURCE_DIR}/package/check.cmake)
+add_subdirectory(interop)

@@ -6,6 +6,7 @@ set(front_end lexer.cpp liveness.cpp parse_expressions.cpp parse_literals.cpp pa
 weft_layer(weft_text USES weft_dsl SOURCES ${tables} ${front_end}
   arrays.cpp
   builtins.cpp
+  c_interface.cpp
   conversions.cpp
   evaluate.cpp
   execute.cpp
@@ -23,4 +24,4 @@ weft_layer(weft_text USES weft_dsl SOURCES ${tables} ${front_end}
   value.cpp
 )
 # These only pass their arguments on, so optimising them would slow the build and gain nothing.
-set_source_files_properties(${tables} PROPERTIES COMPILE_OPTIONS -Og)
+set_source_files_properties(${tables} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Og>)

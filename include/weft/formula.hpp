@@ -55,6 +55,9 @@ class WEFT_API Formula final : private detail::Function {
   void into(const Tensor& destination, const Arguments&... arguments) const {
     call_into(checked(pack(arguments...)), {&destination, 1});
   }
+  void into(const Tensor& destination, const std::vector<Operand>& arguments) const {
+    call_into(checked(std::vector<detail::Argument>(arguments.begin(), arguments.end())), {&destination, 1});
+  }
   /// Checks the shapes and the limits, compiles what a call with arguments like these needs, and runs nothing.
   template <class... Arguments>
   void prepare(const Arguments&... arguments) const {

@@ -1,7 +1,6 @@
 // Reverse-mode derivatives. A gradient is a formula, so it fuses and caches like any other: see docs/gradients.md.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -151,7 +150,7 @@ class Gradient {
       return take();
     } else {
       std::array<decltype(take()), std::tuple_size_v<Argnums>> each;
-      std::ranges::generate(each, take);
+      for (auto& part : each) part = take();
       return each;
     }
   }

@@ -15,6 +15,7 @@
 #include <weft/index.hpp>
 #include <weft/indexing.hpp>
 #include <weft/inspect.hpp>
+#include <weft/interop.hpp>
 #include <weft/jit.hpp>
 #include <weft/matmul.hpp>
 #include <weft/pictures.hpp>

@@ -1,43 +1,18 @@
 // How weft behaves inside an application that uses CUDA itself: streams, contexts, memory, threads and processes.
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <optional>
 #include <thread>
 #include <vector>
 
-#include <weft/weft.hpp>
-
-#include "support.hpp"
+#include "application.hpp"
 
 using namespace test;
-using weft::Device, weft::Tensor;
-using Floats = std::vector<float>;
-
-namespace {
-
-Tensor one_two_three(const Device& device = weft::cuda()) { return weft::asarray<float>({1, 2, 3}, device); }
-
-/// Compiles, allocates, launches, multiplies and copies.
-float use_everything(const Device& device = weft::cuda()) {
-  const Tensor x = pad(one_two_three(device).reshape({1, 3}), {{0, 20}});
-  return Tensor(matmul(x, x.T()))(0, 0).item<float>() * 2;
-}
-
-/// Bytes of the pool that `tensor` came from.
-std::size_t pool_bytes(const Tensor& tensor, CUmemPool_attribute which) {
-  const CurrentContext context;
-  CUmemoryPool pool = nullptr;
-  cuuint64_t bytes = 0;
-  const auto address = reinterpret_cast<CUdeviceptr>(tensor.data<float>());
-  succeed(DRIVER(cuPointerGetAttribute)(static_cast<void*>(&pool), CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, address));
-  succeed(DRIVER(cuMemPoolGetAttribute)(pool, which, &bytes));
-  return bytes;
-}
-
-}  // namespace
 
 TEST_CASE("work goes to the application's stream") {
   const OwnStream stream;
@@ -105,6 +80,24 @@ TEST_CASE("the thread's current context is left as it was") {
   }
 }
 
+TEST_CASE("the thread's mode of capture is left as it was") {
+  const CurrentContext context;
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
+  succeed(DRIVER(cuThreadExchangeStreamCaptureMode)(&mode));
+  CHECK(use_everything() == 28);
+  succeed(DRIVER(cuThreadExchangeStreamCaptureMode)(&mode));
+  CHECK(mode == CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+}
+
+TEST_CASE("a fresh thread may be the one that starts CUDA, and may end before its tensors") {
+  CHECK(in_new_process([] {
+          Tensor x;
+          std::jthread([&] { x = one_two_three() * 2; }).join();
+          std::jthread([&] { fmt::print("{} {} ", sum(x).item<float>(), current_context() == nullptr); }).join();
+          std::jthread([&] { x = Tensor(); }).join();
+        }) == "12 true exit 0");
+}
+
 TEST_CASE("new threads compute, and release what another allocated") {
   Floats results(4);
   {
@@ -164,6 +157,44 @@ TEST_CASE("a forked child is told that it cannot use CUDA") {
   const std::string refusal =
       "cuda: a process that was forked after CUDA started cannot use it; fork earlier, or exec\n";
   CHECK(output == refusal + refusal + "0 GPUs, 28 on the CPU\n6 in the parent\nexit 0");
+}
+
+TEST_CASE("a forked child is told so too if it was the application that started CUDA") {
+  CHECK_HAS(in_new_process([] {
+              succeed(DRIVER(cuInit)(0));
+              if (fork() == 0) fmt::print("{}", error_of([] { weft::cuda(); }));
+              wait(nullptr);
+            }),
+            "a process that was forked after CUDA started cannot use it");
+}
+
+TEST_CASE("a child that was forked before CUDA started may use it, and so may its parent") {
+  CHECK(in_new_process([] {
+          use_everything(weft::cpu());
+          if (fork() != 0) wait(nullptr);
+          fmt::print("{} ", use_everything());
+        }) == "28 28 exit 0");
+}
+
+TEST_CASE("a child that is forked while another thread starts or uses CUDA never hangs") {
+  CHECK(in_new_process([] {
+          std::atomic<bool> is_done = false;
+          const std::jthread user([&] {
+            for (int turn = 0; turn < 20; ++turn) use_everything();
+            is_done = true;
+          });
+          // A child that comes before the driver has started is free to start it, and is not what this is about.
+          while (!is_done && dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) == nullptr) std::this_thread::yield();
+          for (int child = 0; child < 20; ++child) {
+            if (fork() == 0) {
+              alarm(60);
+              _exit(occurrences(error_of([] { weft::cuda(); }), "forked after CUDA started") == 1 ? 0 : 1);
+            }
+            int status = 0;
+            wait(&status);
+            if (status != 0) fmt::print("child {} ended with {} ", child, status);
+          }
+        }) == "exit 0");
 }
 
 TEST_CASE("tensors and kernels may outlive the driver") {

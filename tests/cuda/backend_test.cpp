@@ -17,6 +17,29 @@ TEST_CASE("kernels may be destroyed while their launches are queued") {
   CHECK(result.values() == iota<int>(200));
 }
 
+TEST_CASE("a graph keeps its kernels loaded, and unloading others does not ruin its capture") {
+  Draft b;
+  const Value position = b.argument(i32);
+  b.store({b.output(i32), position}, position);
+  const Program program = b.program();
+  const backends::Binary binary = gpu().compile(program);
+  const Buffer<int> result(200, -1);
+  const auto fill = [&](Bits from, Bits to, Stream stream) {
+    for (Bits i = from; i < to; ++i) gpu().load(program, binary)->launch({}, std::array{i, result.argument()}, stream);
+  };
+  const OwnStream captured;
+  const OwnStream other;
+  const OwnGraph graph(captured, [&] {
+    fill(0, 100, captured.handle());
+    fill(100, 200, other.handle());
+  });
+  gpu().synchronize(captured.handle());
+  fill(100, 200, other.handle());
+  graph.launch(other);
+  gpu().synchronize(other.handle());
+  CHECK(result.values() == iota<int>(200));
+}
+
 TEST_CASE_TEMPLATE("products take every layout and alignment", T, float, double) {
   constexpr int m = 3;
   constexpr int n = 5;

@@ -99,6 +99,13 @@ TEST_CASE("the shim catches misuse of device memory") {
   CHECK(in_new_process([] { *static_cast<volatile std::byte*>(Buffer<int>(1).address()) = {}; }) == "signal 11");
 }
 
+TEST_CASE("the shim catches what would ruin a capture") {
+  CHECK_FAULT("a call that is unsafe during a capture", const OwnStream stream; const OwnStream other;
+              OwnGraph(stream, [&] { other.is_idle(); }));
+  CHECK_FAULT("only launches and copies", gpu(); const OwnStream stream;
+              OwnGraph(stream, backends::cuda::synchronize_all));
+}
+
 TEST_CASE("the shim holds products to the alignment that they promised") {
   CHECK_FAULT("a matrix is less aligned", const Buffer<float> x(8);
               const backends::MatrixLayout aligned{false, 1, true};

@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <stdexcept>
+#include <thread>
 
 namespace test {
 namespace {
@@ -66,6 +67,32 @@ OwnStream::~OwnStream() {
 bool OwnStream::is_idle() const {
   const CurrentContext context;
   return DRIVER(cuStreamQuery)(handle_) == CUDA_SUCCESS;
+}
+
+OwnGraph::OwnGraph(const OwnStream& stream, const std::function<void()>& body) {
+  const CurrentContext context;
+  succeed(DRIVER(cuStreamBeginCapture)(stream.handle(), CU_STREAM_CAPTURE_MODE_GLOBAL));
+  const std::string error = error_of(body);
+  CUgraph graph = nullptr;
+  succeed(DRIVER(cuStreamEndCapture)(stream.handle(), &graph));
+  succeed(DRIVER(cuGraphInstantiateWithFlags)(&instance_, graph, 0));
+  succeed(DRIVER(cuGraphDestroy)(graph));
+  CHECK(error == "no error");
+}
+
+OwnGraph::~OwnGraph() {
+  const CurrentContext context;
+  DRIVER(cuGraphExecDestroy)(instance_);
+}
+
+void OwnGraph::launch(const OwnStream& stream) const {
+  const CurrentContext context;
+  succeed(DRIVER(cuGraphLaunch)(instance_, stream.handle()));
+}
+
+bool comes_true(const std::function<bool()>& condition) {
+  for (int turn = 0; turn < 1000 && !condition(); ++turn) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  return condition();
 }
 
 bool is_new_process() { return chosen_line != nullptr; }

@@ -45,6 +45,23 @@ class OwnStream {
   CUstream handle_ = nullptr;
 };
 
+/// A graph of the application's own, captured from what `body` puts on the stream, in the strictest mode.
+class OwnGraph {
+ public:
+  OwnGraph(const OwnStream& stream, const std::function<void()>& body);
+  OwnGraph(const OwnGraph&) = delete;
+  OwnGraph& operator=(const OwnGraph&) = delete;
+  ~OwnGraph();
+
+  void launch(const OwnStream& stream) const;
+
+ private:
+  CUgraphExec instance_ = nullptr;
+};
+
+/// For what a real driver does on a thread of its own, a moment later.
+bool comes_true(const std::function<bool()>& condition);
+
 /// Starts this test case again in a new process, with `environment` (`NAME=value ...`), where `body` runs and then
 /// `exit`. Gives what that printed, and then "exit 0" or the like, or "signal 6" or the like.
 std::string in_new_process(const std::function<void()>& body, std::string_view environment = "",

@@ -1,6 +1,10 @@
 """What the tests of the weft program share: where things are, and a home of its own for each test."""
+import contextlib
+import fcntl
+import importlib.metadata
 import os
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -10,6 +14,24 @@ BUILD = Path(os.environ.get("WEFT_TEST_BUILD", ROOT / "build"))
 DEVICE = os.environ.get("WEFT_TEST_DEVICE", "cpu")
 EMULATED = "WEFT_TEST_EMULATED" in os.environ
 SKIPPED = 77
+NUMPY = "numpy>=2.3,<3"
+
+
+def ensure_numpy():
+    """Debian's NumPy is too old. Unless this Python has a recent one, the script starts again in an environment that is
+    kept in the build folder."""
+    with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+        if (2, 3) <= tuple(map(int, importlib.metadata.version("numpy").split(".")[:2])) < (3, 0):
+            return
+    python = BUILD / "numpy/bin/python"
+    with open(BUILD / "numpy.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        steps = [] if (BUILD / "numpy/bin/pip").exists() else [[sys.executable, "-m", "venv", BUILD / "numpy"]]
+        steps.append([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--retries=1", NUMPY])
+        if any(subprocess.run(step).returncode != 0 for step in steps):
+            print(f"skipped, because {NUMPY} could not be installed")
+            sys.exit(SKIPPED)
+    os.execve(python, [python, "-B", *sys.argv], {name: os.environ[name] for name in os.environ.keys() - {"PYTHONPATH"}})
 
 
 class ProgramTest(unittest.TestCase):

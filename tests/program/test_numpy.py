@@ -6,18 +6,15 @@ Only what is passed to `close` may differ, and by no more than rounding.
 import ast
 import contextlib
 import io
-import os
 import random
 import re
 import subprocess
-import sys
 import unittest
 import warnings
 from pathlib import Path
 
-from support import BUILD, DEVICE, SKIPPED, ProgramTest
+from support import DEVICE, ProgramTest, ensure_numpy
 
-NUMPY = "numpy>=2.3,<3"
 SCRIPTS = Path(__file__).parent / "shared"
 PRELUDE = """
 def close(x):
@@ -151,21 +148,8 @@ class Differential(ProgramTest):
         self.compare("\n".join(lines))
 
 
-def python_with_numpy():
-    """Debian's NumPy is too old, so this keeps a virtual environment in the build folder."""
-    python = BUILD / "numpy/bin/python"
-    steps = [] if (BUILD / "numpy/bin/pip").exists() else [[sys.executable, "-m", "venv", BUILD / "numpy"]]
-    steps.append([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--retries=1", NUMPY])
-    if any(subprocess.run(step).returncode != 0 for step in steps):
-        print(f"skipped, because {NUMPY} could not be installed")
-        sys.exit(SKIPPED)
-    return python
-
-
 if __name__ == "__main__":
-    if Path(sys.prefix).resolve() != (BUILD / "numpy").resolve():
-        python = python_with_numpy()
-        os.execv(python, [python, "-B", *sys.argv])
+    ensure_numpy()
     import numpy as np
 
     unittest.main()
