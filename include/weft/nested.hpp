@@ -53,7 +53,7 @@ class Nester {
   auto next() {
     if constexpr (FormulaList<Nested>) {
       std::vector<Tensor> list(leaves_.lengths[list_++]);
-      for (Tensor& each : list) each = next<Expr>();
+      for (Tensor& each : list) each = std::move(leaves_.items[item_++]);
       return list;
     } else if constexpr (std::convertible_to<Nested, Expr>) {
       return std::move(leaves_.items[item_++]);

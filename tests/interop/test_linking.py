@@ -99,6 +99,11 @@ class Header(unittest.TestCase):
             size = lambda text: len(output_of(compiler, "-std=c++20", f"-I{INCLUDE}", "-E", "-P", "-xc++", "-", text=text))
             self.assertLess(size("#include <weft/weft.hpp>") - size(standard), 100_000, compiler)
 
+    def test_gcc_and_clang_take_it_without_a_warning(self):
+        for compiler in COMPILERS:
+            output_of(compiler, "-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror", f"-I{INCLUDE}",
+                      "-fsyntax-only", "-xc++", "-", text="#include <weft/weft.hpp>\n")
+
     def test_the_c_header_is_c(self):
         output_of(COMPILERS[0], "-std=c99", "-Wall", "-Wpedantic", "-Werror", f"-I{INCLUDE}", "-fsyntax-only", "-xc", "-",
                   text="#include <weft/weft.h>\n")
