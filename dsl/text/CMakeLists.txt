@@ -1,10 +1,11 @@
 set(tables builtins_creation.cpp builtins_data.cpp builtins_elementwise.cpp builtins_methods.cpp builtins_products.cpp
            builtins_python.cpp builtins_random.cpp builtins_reductions.cpp builtins_selection.cpp builtins_shapes.cpp
-           builtins_files.cpp builtins_sparse.cpp builtins_tools.cpp)
+           builtins_files.cpp builtins_gradients.cpp builtins_sparse.cpp builtins_tools.cpp)
 set(front_end lexer.cpp liveness.cpp parse_expressions.cpp parse_literals.cpp parse_statements.cpp parser.cpp scopes.cpp
               source.cpp)
 weft_layer(weft_text USES weft_dsl SOURCES ${tables} ${front_end}
   arrays.cpp
+  arrays_under_grad.cpp
   builtins.cpp
   c_interface.cpp
   conversions.cpp

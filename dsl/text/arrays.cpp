@@ -5,6 +5,7 @@
 #include <weft/functions.hpp>
 #include <weft/views.hpp>
 
+#include "dsl/derivative.hpp"
 #include "dsl/overlap.hpp"
 #include "dsl/text/snapshot.hpp"
 #include "dsl/text/term_walk.hpp"
@@ -15,6 +16,8 @@ namespace {
 
 /// Results of one evaluation. A long list of like results then needs one plan, and no huge kernel.
 constexpr std::size_t max_batch = 16;
+/// Gradients and what is made of them share a backward pass, which each evaluation would run again.
+constexpr std::size_t max_batch_of_gradients = 1024;
 /// A loop is evaluated in stretches of about this many operations, which share their kernels.
 constexpr std::int64_t operations_per_stretch = 128;
 /// Elements in an array that costs less to store than to keep track of.
@@ -115,12 +118,12 @@ void Arrays::store(const Batch& arrays) {
     for (std::size_t first = 0; first < arrays.size(); first += formulas.size()) {
       formulas.clear();
       for (const Array* array : std::span(arrays).subspan(first)) {
-        if (formulas.size() == max_batch || array->device() != arrays[first]->device()) break;
+        const std::size_t most = detail::may_vary(array->formula_) ? max_batch_of_gradients : max_batch;
+        if (formulas.size() >= most || array->device() != arrays[first]->device()) break;
         formulas.push_back(array->formula_);
       }
       if (watcher) watcher(formulas);
-      std::array<Tensor, max_batch> results;
-      detail::evaluate(formulas, std::span(results).first(formulas.size()));
+      std::vector<Tensor> results = eval(formulas);
       for (std::size_t i = 0; i < formulas.size(); ++i) arrays[first + i]->become(std::move(results[i]));
     }
   } catch (...) {
@@ -131,7 +134,7 @@ void Arrays::store(const Batch& arrays) {
 }
 
 void Arrays::store_if_returned(Array& array) {
-  if (!array.is_pending() || !is_returned(array) || tracer) return;
+  if (!array.is_pending() || !is_returned(array) || tracer || is_under_grad) return;
   store(roots([&](const Array& each) { return is_returned(each); }));
   tensor(array);
 }
@@ -167,12 +170,10 @@ void Arrays::store_together(std::span<const Value> values) {
   const auto is_pending = [](const Value& value) { return value.is<Array>() && value.as<Array>()->is_pending(); };
   if (std::ranges::none_of(values, is_pending)) return;
   if (tracer) fail("this needs the values in an array, which a formula does not have yet; use where to choose by them");
+  if (is_under_grad) return;
   free_lone_views();
   for (const Value& value : values) {
-    if (!is_pending(value)) continue;
-    Array* root = value.as<Array>();
-    while (root->base() != nullptr) root = root->base();
-    root->is_wanted_ = true;
+    if (is_pending(value)) root_of(*value.as<Array>()).is_wanted_ = true;
   }
   Batch wanted = roots([&](Array& each) { return std::exchange(each.is_wanted_, false) || is_carried(each); });
   add_sharers(wanted, {});
@@ -182,6 +183,7 @@ void Arrays::store_together(std::span<const Value> values) {
 
 const Tensor& Arrays::tensor(Array& array) {
   if (array.is_pending()) store_together(std::array{Value(array)});
+  if (array.is_pending() && is_under_grad) store_constant(array);
   // Only one that `recover` gave up is still pending, and it throws again.
   if (array.is_pending()) array.become(array.formula_);
   return *array.tensor_;
@@ -193,15 +195,20 @@ void Arrays::write(Array& destination, const Expr& value) {
     destination.formula_ = broadcast_to(astype(value, destination.dtype()), destination.shape());
     return note(destination);
   }
-  std::vector<Assignment> writes{{tensor(destination), value}};
+  if (holds(destination)) return rewrite(destination, value);
+  if (is_under_grad && ir::is_inexact(destination.dtype()) && detail::Differentiation::reaches(value))
+    fail("grad cannot follow values into an array that is in memory already; write to a copy() of it");
+  std::vector<Assignment> writes{{tensor(destination), stop_gradient(value)}};
   const detail::Array& written = detail::array_of(writes[0].destination);
   TermWalk walk;
   Batch kept = roots([&](const Array& each) {
-    return is_carried(each) || walk.any_of(each.formula_, [&](const detail::Term& term) {
+    return (is_carried(each) && !is_under_grad) || walk.any_of(each.formula_, [&](const detail::Term& term) {
       return term.kind == ir::NodeKind::input && overlap(term.reading().array(), written);
     });
   });
-  add_sharers(kept, {value});
+  if (!is_under_grad) add_sharers(kept, {value});
+  if (is_under_grad && std::ranges::any_of(kept, detail::Differentiation::reaches, &Array::formula_))
+    fail("grad still needs the values that this would overwrite; write to a copy() of the array");
   if (kept.size() >= max_batch) store(std::exchange(kept, {}));
   for (const Array* each : kept) {
     writes.push_back({empty(each->shape(), each->dtype(), each->device()), each->formula_});
@@ -219,6 +226,7 @@ void Arrays::write(Array& destination, const Expr& value) {
 }
 
 void Arrays::store_all() {
+  if (is_under_grad) return;
   if (pending_.next() != &pending_) store(roots([](const Array& /*each*/) { return true; }));
   operations_ = 0;
   carried_size_ = -1;
@@ -247,6 +255,8 @@ void Arrays::recover() {
 
 // Larger arrays than those that are carried are most likely the lap's own temporaries, which fusion never stores.
 void Arrays::end_lap() {
+  // The laps of a function under grad are all part of one of its caller's.
+  if (is_under_grad) return;
   ++lap_;
   if (tracer) return;
   // Laps that carry only scalars gain nothing by fusing, and each count of them would need a kernel of its own.

@@ -7,6 +7,7 @@
 #include <weft/tensor.hpp>
 
 #include "dsl/text/value.hpp"
+#include "ir/dtype.hpp"
 
 namespace weft::text {
 
@@ -118,6 +119,11 @@ class Arrays {
   /// Writes in place, by the rules of `assign`.
   void write(Array& destination, const Expr& value);
 
+  /// Whether it stays a formula whatever is done with it, since `grad` may have to follow it.
+  bool holds(const Array& array) const { return is_under_grad && array.is_pending() && ir::is_inexact(array.dtype()); }
+  /// For what shows or tests values, and so loses no derivative: `value`, or a constant copy if it is held.
+  Value looked_at(const Value& value);
+
   /// Ends a statement outside any function.
   void store_all();
   /// What `store_all` would evaluate.
@@ -137,6 +143,8 @@ class Arrays {
   std::function<void(const std::vector<Expr>&)> watcher;
   /// If there is one, it is told of each write.
   Snapshot* snapshot = nullptr;
+  /// While it is set, only an array whose values are asked for is evaluated.
+  bool is_under_grad = false;
 
  private:
   using Batch = std::vector<Array*>;
@@ -153,6 +161,14 @@ class Arrays {
   Batch roots(const auto& is_wanted);
   void store(const Batch& arrays);
   void settle_views();
+
+  static Array& root_of(Array& array);
+  /// Throws if it has a derivative.
+  void store_constant(Array& array);
+  /// `root` and the pending arrays that share its elements, each as a view of one row-major tensor.
+  std::vector<std::pair<Array*, Tensor>> views_of(Array& root);
+  /// A write that changes formulas, and no memory.
+  void rewrite(Array& destination, const Expr& value);
 
   /// In the order of their making, so a base comes before its views.
   Link pending_;

@@ -105,6 +105,7 @@ Definitions shape_builtins();
 Definitions selection_builtins();
 Definitions data_builtins();
 Definitions product_builtins();
+Definitions gradient_builtins();
 Definitions sparse_builtins();
 Definitions random_builtins();
 Definitions file_builtins();

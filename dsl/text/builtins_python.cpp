@@ -21,6 +21,15 @@ Result length(Call& c) {
   return *count;
 }
 
+/// The argument as an int, by `round` if it is real. That is flat, so it may be one that `grad` follows.
+template <double (*round)(double)>
+Result whole_number(Call& c) {
+  const auto* array = c[0].as<Array>();
+  if (array != nullptr && c.machine.arrays.holds(*array))
+    return truncated(round(to_real(c.machine, c.machine.arrays.looked_at(c[0]))));
+  return c.scalar(0).dtype() == f64 ? truncated(round(c.real(0))) : c.integer(0);
+}
+
 Result make_int(Call& c) {
   if (c[0].is<Text>()) {
     const std::int64_t base = c.integer(1);
@@ -28,7 +37,7 @@ Result make_int(Call& c) {
     if (const std::optional<std::int64_t> value = read_integer(trimmed(c.text(0)), base)) return *value;
     fail("int: {} is not an integer", repr(c.machine, c[0]));
   }
-  return c.scalar(0).dtype() == f64 ? truncated(c.real(0)) : c.integer(0);
+  return whole_number<std::trunc>(c);
 }
 
 Result make_float(Call& c) {
@@ -113,11 +122,6 @@ Result real_function(Call& c) {
   const double result = function(x);
   if (std::isfinite(result) || std::isnan(x) || (std::isinf(x) && !std::isnan(result))) return result;
   fail("math.{}: {} is out of its range", c.builtin.name, x);
-}
-
-template <double (*function)(double)>
-Result whole_number(Call& c) {
-  return c.scalar(0).dtype() == f64 ? truncated(function(c.real(0))) : c.integer(0);
 }
 
 constexpr auto definitions = std::to_array<Definition>({

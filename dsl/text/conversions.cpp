@@ -6,7 +6,7 @@
 #include <weft/functions.hpp>
 #include <weft/views.hpp>
 
-#include "dsl/complex.hpp"
+#include "dsl/derivative.hpp"
 #include "dsl/text/machine.hpp"
 #include "dsl/text/registry.hpp"
 #include "dsl/views.hpp"
@@ -81,7 +81,9 @@ std::optional<Tensor> tensor_of_scalars(Machine& machine, const Value& value, co
   if (machine.arrays.tracer || !gather_scalars(machine, value, shape, 0, leaves)) return {};
   DType dtype = leaves.empty() ? f64 : bool_;
   for (const Value& leaf : leaves) {
-    if (leaves.size() <= max_joined_scalars && leaf.is<Array>() && leaf.as<Array>()->is_pending()) return {};
+    if ((leaves.size() <= max_joined_scalars || machine.arrays.is_under_grad) && leaf.is<Array>() &&
+        leaf.as<Array>()->is_pending())
+      return {};
     dtype = result_type(dtype, dtype_of_scalar(leaf));
   }
   if (wanted && ir::kind_of(*wanted) >= ir::kind_of(dtype)) dtype = *wanted;
@@ -100,7 +102,8 @@ Value array_of_nested(Machine& machine, const Value& value, std::optional<DType>
   }
   const Shape shape = outline_of(machine, value);
   if (const std::optional<Tensor> stored = tensor_of_scalars(machine, value, shape, dtype)) {
-    return !dtype || dtype == stored->dtype() ? array_of(*stored) : machine.arrays.add(astype(*stored, *dtype));
+    const bool is_final = (!dtype || dtype == stored->dtype()) && !machine.arrays.is_under_grad;
+    return is_final ? array_of(*stored) : machine.arrays.add(astype(*stored, dtype.value_or(stored->dtype())));
   }
   if (shape[0] == 0) return machine.arrays.add(full(shape, 0, dtype.value_or(f64), machine.device));
   Formulas rows;
@@ -156,7 +159,8 @@ bool to_truth(Machine& machine, const Value& value) {
     fail("an array of shape {} is neither true nor false; use any or all, or & and | between arrays", array->shape());
   }
   if (array == nullptr && !value.is_number()) return value.object() ? value.object()->length() != 0 : !value.is<None>();
-  const Scalar number = array != nullptr ? only_element(machine.arrays.tensor(*array)) : value.number();
+  const Scalar number =
+      array != nullptr ? only_element(to_tensor(machine, machine.arrays.looked_at(value))) : value.number();
   return number.real() != 0 || number.imag() != 0;
 }
 
@@ -234,6 +238,7 @@ Expr placed(Machine& machine, Expr formula) {
 
 // A truth value loses nothing by being a NumPy scalar, and so keeps the meaning of `~`.
 Value from_formula(Machine& machine, Expr formula) {
+  if (detail::term_of(formula).weak && detail::may_vary(formula)) return machine.arrays.add(std::move(formula));
   const bool is_number = detail::term_of(formula).weak && formula.dtype() != bool_ && !machine.arrays.tracer;
   return is_number ? from_scalar(only_element(formula)) : machine.arrays.add(placed(machine, std::move(formula)));
 }

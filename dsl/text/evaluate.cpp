@@ -163,7 +163,7 @@ std::string Frame::fill_in(const Node& node) {
 }
 
 Value Function::call(Machine& machine, const Arguments& arguments) {
-  if (machine.call_depth == max_call_depth) fail("calls are nested more than {} deep", max_call_depth);
+  const Nesting nesting(machine);
   // The call may rebind the last name that holds this function.
   const Value self(*this);
   Frame frame(machine, unit, node);
@@ -177,17 +177,12 @@ Value Function::call(Machine& machine, const Arguments& arguments) {
   for (std::size_t i = 0; i < cells.size(); ++i) frame.slots[node.captures[i].inner] = cells[i];
 
   const Place caller = machine.place;
-  const auto leave = [&] {
-    if (--machine.call_depth == 0) machine.arrays.end_call();
-    return std::exchange(machine.place, caller);
-  };
-  if (machine.call_depth++ == 0) machine.arrays.begin_call();
   try {
     frame.execute(*node.children.back());
   } catch (...) {
-    rethrow_at(leave(), caller);
+    rethrow_at(std::exchange(machine.place, caller), caller);
   }
-  leave();
+  machine.place = caller;
   return std::move(frame.returned);
 }
 

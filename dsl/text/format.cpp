@@ -140,7 +140,7 @@ std::string format_number(Machine& machine, const Spec& spec, Scalar number) {
 
 std::string format_by(Machine& machine, const Value& value, const Spec& spec) {
   machine.spend(static_cast<std::int64_t>(spec.width) + spec.precision.value_or(0));
-  if (is_scalar(value)) return format_number(machine, spec, to_scalar(machine, value));
+  if (is_scalar(value)) return format_number(machine, spec, to_scalar(machine, machine.arrays.looked_at(value)));
   if (!value.is<Text>()) {
     fail("'{}' takes no format spec{}", value.type_name(), value.is<Array>() ? "; use round or set_printoptions" : "");
   }
@@ -177,6 +177,7 @@ std::string format_one_percent(Machine& machine, std::string_view& rest, Value v
   }
   if (spec.is_one_of("di")) {
     spec.type = 'd';
+    value = machine.arrays.looked_at(value);
     if (to_scalar(machine, value).dtype() == f64) value = truncated(to_real(machine, value));
   }
   return format_by(machine, value, spec);
@@ -188,7 +189,7 @@ std::string format(Machine& machine, const Value& value, std::string_view spec) 
   if (!spec.empty()) return format_by(machine, value, Spec(spec));
   if (!value.is<Array>() || !is_scalar(value)) return str(machine, value);
   // NumPy formats a scalar as the Python number that it holds.
-  const Scalar number = to_scalar(machine, value);
+  const Scalar number = to_scalar(machine, machine.arrays.looked_at(value));
   return str(machine, number.dtype() == u64 ? value : from_scalar(number));
 }
 

@@ -67,4 +67,21 @@ class Machine {
   }
 };
 
+/// A call of a function, while it runs.
+class Nesting {
+ public:
+  explicit Nesting(Machine& machine) : machine_(machine) {
+    if (machine.call_depth == max_call_depth) fail("calls are nested more than {} deep", max_call_depth);
+    if (machine.call_depth++ == 0) machine.arrays.begin_call();
+  }
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() {
+    if (--machine_.call_depth == 0) machine_.arrays.end_call();
+  }
+
+ private:
+  Machine& machine_;
+};
+
 }  // namespace weft::text

@@ -25,6 +25,7 @@ constexpr auto chapters = std::to_array<Chapter>({
     {"Sorting and indexing", selection_builtins, Purity::pure},
     {"Reading values", data_builtins, Purity::impure},
     {"Products", product_builtins, Purity::pure},
+    {"Gradients", gradient_builtins, Purity::pure},
     {"Sparse matrices", sparse_builtins, Purity::impure},
     {"Random numbers", random_builtins, Purity::impure},
     {"Files and pictures", file_builtins, Purity::impure},

@@ -1,6 +1,7 @@
 // `str` and `repr`.
 #include <cmath>
 
+#include "dsl/text/conversions.hpp"
 #include "dsl/text/format.hpp"
 #include "dsl/text/machine.hpp"
 #include "dsl/text/registry.hpp"
@@ -38,13 +39,13 @@ std::string repr(Machine& machine, const Value& value) {
 
 std::string str(Machine& machine, const Value& value) {
   if (const auto* text = value.as<Text>()) return text->text;
-  if (auto* array = value.as<Array>()) return to_string(machine.arrays.tensor(*array), machine.print_options);
+  if (value.is<Array>()) return to_string(to_tensor(machine, machine.arrays.looked_at(value)), machine.print_options);
   if (value.object() != nullptr) return value.object()->printed(machine);
   return value.is<DType>() ? std::string(numpy_name(*value.as<DType>())) : repr(machine, value);
 }
 
 std::string Array::repr(Machine& machine) {
-  const Tensor& tensor = machine.arrays.tensor(*this);
+  const Tensor tensor = to_tensor(machine, machine.arrays.looked_at(Value(*this)));
   return is_scalar() ? scalar_repr(tensor) : weft::repr(tensor, machine.print_options);
 }
 

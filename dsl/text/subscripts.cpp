@@ -213,7 +213,7 @@ Value destination_of(Machine& machine, Array& array, const Key& key) {
   for (const Index& index : key.basic) {
     const auto& [start, stop, step] = index.range;
     if (index.kind == Index::Kind::range && !start && !stop && step == 1) continue;
-    machine.arrays.tensor(array);
+    if (!machine.arrays.holds(array)) machine.arrays.tensor(array);
     return view_of(machine, array, key);
   }
   return Value(array);
@@ -229,7 +229,7 @@ Value Array::get(Machine& machine, const Value& given) {
   }
   Value view = view_of(machine, *this, key);
   if (key.pickers.empty()) return view;
-  if (key.is_leading_mask()) {
+  if (key.is_leading_mask() && !machine.arrays.holds(*this)) {
     check_mask(machine, key.pickers[0], view.as<Array>()->shape());
     return array_of(masked_select(to_formula(machine, view), key.pickers[0].formula));
   }
@@ -273,7 +273,8 @@ std::optional<std::int64_t> Array::length() const { return shape().empty() ? std
 
 Value Array::iterate(Machine& machine) {
   if (shape().empty()) fail("an array with no axes cannot be iterated over");
-  if (!machine.arrays.tracer && shape()[0] > max_pending_rows) machine.arrays.tensor(*this);
+  if (!machine.arrays.tracer && !machine.arrays.holds(*this) && shape()[0] > max_pending_rows)
+    machine.arrays.tensor(*this);
   return Object::iterate(machine);
 }
 
