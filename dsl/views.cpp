@@ -100,13 +100,11 @@ Expr overlaps_added(const Expr& x, int kept, int folded) {
   const std::int64_t width = x.shape(folded);
   std::vector<Padding> widths(x.ndim());
   widths[kept] = width - 1;
-  const Expr padded = pad(flip(x, folded), widths);
-  View skewed = empty_view_of(padded.shape());
-  for (int axis = 0; axis < x.ndim(); ++axis)
-    skewed.add_axis(axis == folded ? 1 : x.shape(axis) + (axis == kept ? width - 1 : 0), axis, 1);
-  skewed.add_axis(width, folded, 1);
-  skewed.diagonal = kept;
-  return detail::add_up(detail::viewed(padded, skewed), std::uint64_t{1} << x.ndim());
+  const Expr windows = sliding_window_view(pad(flip(x, folded), widths), {width}, kept);
+  View skewed = empty_view_of(windows.shape());
+  for (int axis = 0; axis < windows.ndim(); ++axis) skewed.add_axis(axis == folded ? 1 : windows.shape(axis), axis, 1);
+  skewed.diagonal = folded;
+  return detail::add_up(detail::viewed(windows, skewed), std::uint64_t{1} << x.ndim());
 }
 
 /// `x` with zeros between its elements along `axis`, so that they lie `step` apart.
