@@ -40,3 +40,8 @@ if(WEFT_HAVE_CUDA AND WEFT_CUBLASLT_LIBRARY)
   target_include_directories(weft_direct SYSTEM PRIVATE ${WEFT_CUDA_INCLUDE})
   target_link_libraries(weft_direct PRIVATE ${WEFT_CUBLASLT_LIBRARY})
 endif()
+
+if(TARGET weft::mpi)
+  add_executable(weft_all_reduce all_reduce.cpp)
+  target_link_libraries(weft_all_reduce PRIVATE weft::mpi)
+endif()

@@ -1,4 +1,4 @@
-// What weft offers to libraries that send tensors elsewhere. mpi/tests has such a library's use of it.
+// What weft offers to libraries that send tensors elsewhere. tests/mpi has such a library's use of it.
 #include <weft/exchange.hpp>
 
 #include "support.hpp"

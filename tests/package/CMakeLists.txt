@@ -15,3 +15,8 @@ endif()
 
 add_executable(app app.cpp)
 target_link_libraries(app weft::weft)
+
+if(mpi IN_LIST WEFT_COMPONENTS)
+  add_executable(ranks ranks.cpp)
+  target_link_libraries(ranks weft::mpi)
+endif()

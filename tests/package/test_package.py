@@ -67,6 +67,11 @@ class Installed(PackageTest):
         for path in *self.prefix.glob("**/*.cmake"), *self.prefix.glob("**/*.pc"):
             self.assertNotIn(str(ROOT), path.read_text(), path)
         self.configure("-DWEFT_COMPONENTS=mpi", succeeds=HAS_MPI)
+        if HAS_MPI:
+            self.output("cmake", "--build", "built", "--target", "ranks")
+            self.output("built/ranks", OMPI_MCA_ess_singleton_isolated="1", OMPI_MCA_pml="ob1", OMPI_MCA_btl="self")
+        self.configure("-DWEFT_COMPONENTS=mpi", "-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON", succeeds=False)
+        self.configure("-DWEFT_COMPONENTS=")
         self.configure("-DWEFT_COMPONENTS=missing", succeeds=False)
 
     def test_pkg_config(self):
