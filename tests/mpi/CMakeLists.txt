@@ -12,12 +12,6 @@ set(one_host OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_
              OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_plm=isolated OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
              OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_oob_tcp_disable_ipv6_family=1)
 
-function(weft_add_training_test name)
-  add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_training.py
-                                ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:data_parallel>)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${one_host};${ARGN}" TIMEOUT 600)
-endfunction()
-
 function(weft_add_mpi_test name ranks)
   cmake_parse_arguments(TEST "" "" "ARGUMENTS;ENVIRONMENT" ${ARGN})
   add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:weft_mpi_tests>
@@ -40,4 +34,11 @@ if(WEFT_HAVE_CUDA)
   weft_add_mpi_test(shim.mpi.aware 2 ARGUMENTS --test-suite=device ENVIRONMENT ${on_shim} WEFT_TEST_AWARE_MPI=1)
   # The second finds the shim's kernels already built.
   set_tests_properties(shim.mpi.aware PROPERTIES DEPENDS shim.mpi.pinned)
+endif()
+
+if(WEFT_EXAMPLES)
+  find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+  add_test(NAME mpi.training COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_training.py)
+  set_tests_properties(mpi.training PROPERTIES TIMEOUT 600
+                       ENVIRONMENT "${one_host};WEFT_TEST_BUILD=${PROJECT_BINARY_DIR};MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endif()

@@ -16,9 +16,9 @@ namespace {
 
 /// Every rank can work out what any rank has.
 std::vector<Tensor> of_each_rank(int count, const std::function<Tensor(int)>& make) {
-  std::vector<Tensor> all;
-  for (int rank = 0; rank < count; ++rank) all.push_back(make(rank));
-  return all;
+  std::vector<Tensor> each;
+  for (int rank = 0; rank < count; ++rank) each.push_back(make(rank));
+  return each;
 }
 
 bool same_bytes(const Tensor& a, const Tensor& b) {
@@ -164,8 +164,11 @@ TEST_CASE("random collectives give what one process would") {
     const Tensor& own = terms[ranks.rank()];
 
     const int kind = (static_cast<int>(seed / 15) + static_cast<int>(dtype)) % (dtype >= c64 ? 2 : 4);
-    const Expr all = stack(terms);
-    const Tensor expected = kind == 0 ? sum(all, 0) : kind == 1 ? mean(all, 0) : kind == 2 ? min(all, 0) : max(all, 0);
+    const Expr rows = stack(terms);
+    const Tensor expected = kind == 0   ? sum(rows, 0)
+                            : kind == 1 ? mean(rows, 0)
+                            : kind == 2 ? min(rows, 0)
+                                        : max(rows, 0);
     CHECK(same_bytes(ranks.all_reduce(own, static_cast<Reduction>(kind)), expected));
     CHECK(same_bytes(ranks.all_reduce({true, own, 2.5F, own}, static_cast<Reduction>(kind)).back(), expected));
 
