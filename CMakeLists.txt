@@ -30,7 +30,7 @@ include(cmake/sanitizers.cmake)
 
 # Each layer is an object library that may use only the layers that it names.
 function(weft_layer name)
-  cmake_parse_arguments(LAYER "" "" "SOURCES;USES" ${ARGN})
+  cmake_parse_arguments(LAYER "" "" "SOURCES;USES;PRECOMPILE" ${ARGN})
   add_library(${name} OBJECT ${LAYER_SOURCES})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${name} PUBLIC fmt::fmt ${LAYER_USES})
@@ -38,7 +38,7 @@ function(weft_layer name)
   target_compile_options(${name} PRIVATE -fno-semantic-interposition $<$<CONFIG:>:-O2>)
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                                            VISIBILITY_INLINES_HIDDEN ON)
-  weft_precompile(${name})
+  weft_precompile(${name} ${LAYER_PRECOMPILE})
   target_link_libraries(weft PRIVATE $<BUILD_INTERFACE:${name}>)
 endfunction()
 

@@ -1,4 +1,4 @@
-// The library headers that most of weft's files include, precompiled for the sanitizers and for clang-tidy.
+// The library headers that most of weft's files include, precompiled for the sanitizers.
 #pragma once
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 # Instruments everything with the sanitizers in WEFT_SANITIZE. CMakePresets.json has the usual choices.
 
-# Precompiles the standard headers for a target, which takes a third off a sanitized build. Other builds go without, so
-# that a missing include is an error there and a compiler cache can serve them.
+# Precompiles the standard headers, and any others named, which takes a third off a sanitized build. Other builds go
+# without, so that a missing include is an error there and a compiler cache can serve them.
 function(weft_precompile target)
   if(WEFT_SANITIZE)
     target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp ${ARGN})

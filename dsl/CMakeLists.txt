@@ -1,4 +1,4 @@
-weft_layer(weft_dsl USES weft_ir weft_jit SOURCES
+weft_layer(weft_dsl USES weft_ir weft_jit PRECOMPILE <dsl/term.hpp> SOURCES
   accuracy.cpp
   adjoint.cpp
   array.cpp

@@ -29,9 +29,8 @@ Expr with_derivative(Expr value, const auto& rule, const Inputs&... inputs) {
 
 /// The rule of a function of one input, from `rule(g, x)`.
 inline auto of_one(auto rule) {
-  return [rule](const Cotangent& g, std::span<const Expr> inputs, std::size_t /*position*/) -> Cotangent {
-    return rule(g, inputs[0]);
-  };
+  return [rule = std::move(rule)](const Cotangent& g, std::span<const Expr> inputs,
+                                  std::size_t /*position*/) -> Cotangent { return rule(g, inputs[0]); };
 }
 
 /// `value`, with the derivative of the formula that `stand_in()` makes, which has its shape.

@@ -44,4 +44,12 @@ void assign(std::span<const Assignment> assignments) {
   for (const Assignment& each : assignments) array_of(each.destination).note_write();
 }
 
+void assign(std::initializer_list<Assignment> assignments) { assign(std::span(assignments)); }
+
+std::vector<Tensor> eval(const std::vector<Expr>& formulas) {
+  std::vector<Tensor> results(formulas.size());
+  detail::evaluate(formulas, results);
+  return results;
+}
+
 }  // namespace weft

@@ -70,7 +70,7 @@ Expr product(const Csr& matrix, const Expr& x, const std::optional<Expr>& live =
   const Rows rows(matrix, x.shape());
   if (matrix.nnz() == 0 || x.size() == 0) return full(rows.shape(), false, wide, matrix.device());
   const Expr terms = astype(rows.values(), dtype == bool_ ? i64 : wide) * astype(rows.met_in(x), wide);
-  const Expr result = astype(rows.sum(live ? where(rows.met_in(*live), terms, constant(false)) : terms), wide);
+  Expr result = astype(rows.sum(live ? where(rows.met_in(*live), terms, constant(false)) : terms), wide);
   if (!may_vary(x)) return result;
   return marked(result, {astype(x, wide)}, of_one(std::bind_front(pull_product, matrix)));
 }

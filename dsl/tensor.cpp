@@ -69,6 +69,11 @@ Tensor detail::copy_from_host(std::span<const std::byte> bytes, DType dtype, con
   return result;
 }
 
+Tensor detail::copy_from_host(const std::vector<bool>& values, const Device& device) {
+  const std::vector<std::uint8_t> unpacked(values.begin(), values.end());
+  return copy_from_host(std::as_bytes(std::span(unpacked)), bool_, device);
+}
+
 void Tensor::assign(const Expr& value) const { weft::assign({{*this, value}}); }
 
 const Tensor& Tensor::update(std::string_view operation, const Expr& result) const {

@@ -7,7 +7,7 @@ add_custom_command(
   DEPENDS ${generator_sources} ${PROJECT_SOURCE_DIR}/cmake/generator_identity.cmake
   VERBATIM)
 
-weft_layer(weft_jit USES weft_ir SOURCES
+weft_layer(weft_jit USES weft_ir PRECOMPILE <backends/backend.hpp> SOURCES
   ${CMAKE_CURRENT_BINARY_DIR}/generator_identity.cpp
   accumulator.cpp
   arguments.cpp

@@ -3,7 +3,7 @@ set(tables builtins_creation.cpp builtins_data.cpp builtins_elementwise.cpp buil
            builtins_files.cpp builtins_gradients.cpp builtins_sparse.cpp builtins_tools.cpp)
 set(front_end lexer.cpp liveness.cpp parse_expressions.cpp parse_literals.cpp parse_statements.cpp parser.cpp scopes.cpp
               source.cpp)
-weft_layer(weft_text USES weft_dsl SOURCES ${tables} ${front_end}
+weft_layer(weft_text USES weft_dsl PRECOMPILE <dsl/text/value.hpp> SOURCES ${tables} ${front_end}
   arrays.cpp
   arrays_under_grad.cpp
   builtins.cpp

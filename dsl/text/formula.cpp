@@ -125,4 +125,16 @@ detail::Leaves<Expr> Formula::trace(Packed /*arguments*/, std::span<const Expr> 
   return {.items{expand(operands)}};
 }
 
+Tensor Formula::operator()(const std::vector<Operand>& arguments) const {
+  return run(std::vector<detail::Argument>(arguments.begin(), arguments.end()));
+}
+
+void Formula::into(const Tensor& destination, const std::vector<Operand>& arguments) const {
+  call_into(checked(std::vector<detail::Argument>(arguments.begin(), arguments.end())), {&destination, 1});
+}
+
+Formula formula(std::string_view text, std::vector<std::string> parameters, const FormulaLimits& limits) {
+  return {text, std::move(parameters), limits};
+}
+
 }  // namespace weft

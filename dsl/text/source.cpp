@@ -9,6 +9,9 @@
 
 #include <weft/script.hpp>
 
+weft::ScriptError::ScriptError(const std::string& report, Details details)
+    : Error(report), details_(std::make_shared<const Details>(std::move(details))) {}
+
 namespace weft::text {
 namespace {
 

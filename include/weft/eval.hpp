@@ -33,11 +33,7 @@ auto eval(const Expr& first, const Expr& second, const Rest&... rest) {
   return detail::to_tuple(std::move(results));
 }
 
-inline std::vector<Tensor> eval(const std::vector<Expr>& formulas) {
-  std::vector<Tensor> results(formulas.size());
-  detail::evaluate(formulas, results);
-  return results;
-}
+WEFT_API std::vector<Tensor> eval(const std::vector<Expr>& formulas);
 
 struct Assignment {
   Tensor destination;
@@ -46,8 +42,6 @@ struct Assignment {
 
 /// Writes all the values in place, as if every input were read first. Where two destinations overlap, the later wins.
 WEFT_API void assign(std::span<const Assignment> assignments);
-inline void assign(std::initializer_list<Assignment> assignments) {
-  assign(std::span(assignments.begin(), assignments.size()));
-}
+WEFT_API void assign(std::initializer_list<Assignment> assignments);
 
 }  // namespace weft

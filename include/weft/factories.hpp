@@ -82,14 +82,14 @@ Tensor borrow(E* data, const Shape& shape, const Device& device, Owner owner = {
 
 namespace detail {
 WEFT_API Tensor copy_from_host(std::span<const std::byte> bytes, DType dtype, const Device& device);
-}
+WEFT_API Tensor copy_from_host(const std::vector<bool>& values, const Device& device);
+}  // namespace detail
 
 /// A one-dimensional copy of host values.
 template <Element E>
 Tensor asarray(const std::vector<E>& values, const Device& device = cpu()) {
   if constexpr (std::same_as<E, bool>) {
-    const std::vector<std::uint8_t> unpacked(values.begin(), values.end());
-    return detail::copy_from_host(std::as_bytes(std::span(unpacked)), bool_, device);
+    return detail::copy_from_host(values, device);
   } else {
     return detail::copy_from_host(std::as_bytes(std::span(values)), dtype_of<E>, device);
   }

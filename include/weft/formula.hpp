@@ -46,18 +46,14 @@ class WEFT_API Formula final : private detail::Function {
     }
   }
   /// For arguments whose number is known only at run time.
-  Tensor operator()(const std::vector<Operand>& arguments) const {
-    return run(std::vector<detail::Argument>(arguments.begin(), arguments.end()));
-  }
+  Tensor operator()(const std::vector<Operand>& arguments) const;
 
   /// Writes the result in place, by the rules of `assign`.
   template <class... Arguments>
   void into(const Tensor& destination, const Arguments&... arguments) const {
     call_into(checked(pack(arguments...)), {&destination, 1});
   }
-  void into(const Tensor& destination, const std::vector<Operand>& arguments) const {
-    call_into(checked(std::vector<detail::Argument>(arguments.begin(), arguments.end())), {&destination, 1});
-  }
+  void into(const Tensor& destination, const std::vector<Operand>& arguments) const;
   /// Checks the shapes and the limits, compiles what a call with arguments like these needs, and runs nothing.
   template <class... Arguments>
   void prepare(const Arguments&... arguments) const {
@@ -92,8 +88,6 @@ class WEFT_API Formula final : private detail::Function {
 /// Parses one expression of the language in docs/language.md, whose free names are `parameters` and the built-in
 /// functions. It can neither print nor touch a file. A mistake in its syntax or names throws a `ScriptError` here, and
 /// one in its shapes at the call.
-inline Formula formula(std::string_view text, std::vector<std::string> parameters, const FormulaLimits& limits = {}) {
-  return {text, std::move(parameters), limits};
-}
+WEFT_API Formula formula(std::string_view text, std::vector<std::string> parameters, const FormulaLimits& limits = {});
 
 }  // namespace weft

@@ -1,10 +1,12 @@
 // Sharing memory with other libraries: spans, Eigen, mdspan and DLPack. None of their headers is needed here.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -54,7 +56,7 @@ Tensor borrow(R&& range, const Device& device = cpu(), Owner owner = {}) {
 /// Over an Eigen matrix, array, map, block or transpose. What is a vector by its type has one axis, and the rest two.
 template <detail::EigenLike M>
 Tensor borrow(M&& matrix, const Device& device = cpu(), Owner owner = {}) {
-  if constexpr (std::remove_reference_t<M>::IsVectorAtCompileTime) {
+  if constexpr (std::remove_reference_t<M>::IsVectorAtCompileTime != 0) {
     return borrow(matrix.data(), {matrix.size()}, {matrix.innerStride()}, device, std::move(owner));
   } else {
     return borrow(matrix.data(), {matrix.rows(), matrix.cols()}, {matrix.rowStride(), matrix.colStride()}, device,
@@ -70,15 +72,19 @@ Tensor borrow(const M& view, const Device& device = cpu(), Owner owner = {}) {
   }
   Shape shape;
   Strides strides;
-  auto* first = view.data_handle();
-  [&]<std::size_t... axes>(std::index_sequence<axes...>) {
-    (shape.push_back(Integer(view.extent(axes)).value), ...);
-    (strides.push_back(static_cast<std::int64_t>(view.stride(axes))), ...);
-    // A layout need not start at its handle, as one that runs backwards does not.
-    if constexpr (requires { view.mapping(); }) {
-      if (((view.extent(axes) != 0) && ...)) first += view.mapping()((axes * 0)...);
+  bool is_empty = false;
+  if constexpr (M::rank() > 0) {
+    for (decltype(M::rank()) axis = 0; axis < M::rank(); ++axis) {
+      shape.push_back(Integer(view.extent(axis)).value);
+      strides.push_back(static_cast<std::int64_t>(view.stride(axis)));
+      is_empty |= shape.back() == 0;
     }
-  }(std::make_index_sequence<M::rank()>());
+  }
+  auto* first = view.data_handle();
+  // A layout need not start at its handle, as one that runs backwards does not.
+  if constexpr (requires { view.mapping(); }) {
+    if (!is_empty) first += std::apply(view.mapping(), std::array<int, M::rank()>{});
+  }
   return borrow(first, shape, strides, device, std::move(owner));
 }
 

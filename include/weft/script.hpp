@@ -27,8 +27,7 @@ class WEFT_API ScriptError : public Error {
     bool interrupted = false;
   };
 
-  ScriptError(const std::string& report, Details details)
-      : Error(report), details_(std::make_shared<const Details>(std::move(details))) {}
+  ScriptError(const std::string& report, Details details);
 
   const Details& details() const { return *details_; }
 

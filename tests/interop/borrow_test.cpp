@@ -41,9 +41,7 @@ struct Grid {
 };
 
 struct Backwards : Grid {
-  int stride(std::size_t axis) const {
-    return -Grid::stride(axis);
-  }  // NOLINT(bugprone-derived-method-shadowing-base-method)
+  int stride(std::size_t axis) const { return -Grid::stride(axis); }
   auto mapping() const {
     return [](std::size_t i, std::size_t j) { return 5 - i - 2 * j; };
   }
@@ -78,7 +76,8 @@ TEST_CASE("Eigen's matrices and their views are borrowed with their own strides"
     Ints expected;
     for (Eigen::Index i = 0; i < matrix.size(); ++i) expected.push_back(matrix(i / matrix.cols(), i % matrix.cols()));
     const Tensor x = borrow(matrix);
-    const Shape shape = matrix.IsVectorAtCompileTime ? Shape{matrix.size()} : Shape{matrix.rows(), matrix.cols()};
+    const Shape shape =
+        int{matrix.IsVectorAtCompileTime} == 1 ? Shape{matrix.size()} : Shape{matrix.rows(), matrix.cols()};
     return x.data<const int>() == matrix.data() && x.shape() == shape && x.to_vector<int>() == expected;
   };
   Eigen::MatrixXi m(4, 5);
