@@ -17,6 +17,7 @@ weft_layer(weft_ir SOURCES
   monoid.cpp
   program.cpp
   reducer.cpp
+  reorder.cpp
   shape.cpp
   verify.cpp
 )

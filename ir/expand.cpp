@@ -30,12 +30,20 @@ Value contracted(Op op, Value a, Value b) {
   return builder.apply(op, {a, b});
 }
 
-/// `add`, `subtract` or `multiply` on the bits of 16-bit reals. An f32 is wide enough that rounding through it gives
-/// the same.
-Value in_half(Op op, DType half, Value a, Value b) {
-  const auto bits = [&](double number) { return a.builder().constant({u16}, encode_real(half, number)); };
+/// The operations that need only the bits of 16-bit reals, which `bits(i)` gives for operand `i`. An f32 is wide enough
+/// that rounding through it gives the same results, except that a GPU's conversions drop the sign of a NaN.
+Value in_half(Op op, DType half, const auto& bits, Value condition) {
+  const auto number = [&](double x) { return condition.builder().constant({u16}, encode_real(half, x)); };
   const Op fma = half == f16 ? Op::fma_f16 : Op::fma_bf16;
-  return op == Op::multiply ? apply(fma, {a, b, bits(-0.0)}) : apply(fma, {b, bits(op == Op::add ? 1 : -1), a});
+  switch (op) {
+    case Op::add: return apply(fma, {bits(1), number(1), bits(0)});
+    case Op::subtract: return apply(fma, {bits(1), number(-1), bits(0)});
+    case Op::multiply: return apply(fma, {bits(0), bits(1), number(-0.0)});
+    case Op::negative: return bits(0) ^ 0x8000;
+    case Op::abs: return bits(0) & 0x7fff;
+    case Op::where: return where(condition, bits(1), bits(2));
+    default: return {};
+  }
 }
 
 /// For 16-bit reals: an f32 that rounds to what `a / b` does, from a reciprocal that many quotients can share.
@@ -99,9 +107,10 @@ Value Expander::narrow(Value value, DType dtype) {
 Value Expander::apply(const Operation& operation, std::span<const Value> operands) {
   const auto [op, accuracy, from, to, is_last_shared] = operation;
   if (op == Op::bitcast) return widen(bitcast(narrow(operands[0], from), memory_type(to)), to);
-  if (features_.half_arithmetic && is_half(to) && accuracy != Accuracy::fast &&
-      (op == Op::add || op == Op::subtract || op == Op::multiply))
-    return widen(in_half(op, to, narrow(operands[0], to), narrow(operands[1], to)), to);
+  if (features_.half_arithmetic && is_half(to) && accuracy != Accuracy::fast) {
+    if (const Value bits = in_half(op, to, [&](int i) { return narrow(operands[i], to); }, operands[0]))
+      return widen(bits, to);
+  }
   const Value result = in_registers(operation, operands);
   const bool rounds = info(op).result == Result::rounds && (accuracy != Accuracy::fast || op == Op::astype);
   return rounds ? widen(narrow(result, to), to) : result;

@@ -11,6 +11,7 @@ weft_layer(weft_jit USES weft_ir PRECOMPILE <backends/backend.hpp> SOURCES
   ${CMAKE_CURRENT_BINARY_DIR}/generator_identity.cpp
   accumulator.cpp
   arguments.cpp
+  block_folder.cpp
   calls.cpp
   choices.cpp
   cost.cpp
@@ -41,8 +42,11 @@ weft_layer(weft_jit USES weft_ir PRECOMPILE <backends/backend.hpp> SOURCES
   schedule.cpp
   schedule_cpu.cpp
   schedule_gpu.cpp
+  schedule_gpu_access.cpp
+  schedule_gpu_shared.cpp
   schedule_staging.cpp
   schedule_text.cpp
+  shared_tiles.cpp
   staging.cpp
   stats.cpp
   traffic.cpp

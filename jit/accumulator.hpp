@@ -1,8 +1,6 @@
-// The running state of a reduction, and the folding of it across lanes and threads.
+// The running state of a reduction, and the folding of it across lanes.
 #pragma once
 
-#include <map>
-#include <tuple>
 #include <vector>
 
 #include "ir/monoid.hpp"
@@ -38,22 +36,5 @@ class Accumulator {
 
 /// Combines the halves of each vector until `lanes` are left.
 ir::Tuple fold_lanes(const ir::Monoid& monoid, ir::Tuple tuple, int lanes);
-
-/// Combines tuples among the threads of a block. All of them must take part, and all get the same bits.
-class BlockFolder {
- public:
-  BlockFolder(ir::Builder& builder, ir::BlockShape block) : builder_(builder), block_(block) {}
-
-  ir::Tuple along_x(const ir::Monoid& monoid, ir::Tuple tuple);
-  ir::Tuple along_y(const ir::Monoid& monoid, ir::Tuple tuple);
-
- private:
-  ir::Tuple through_shared_memory(const ir::Monoid& monoid, ir::Tuple tuple, int stride, int end);
-  int shared_array(std::size_t member, ir::Type type);
-
-  ir::Builder& builder_;
-  ir::BlockShape block_;
-  std::map<std::tuple<std::size_t, DType, int>, int> arrays_;
-};
 
 }  // namespace weft::compiler

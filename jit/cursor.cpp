@@ -42,7 +42,7 @@ ir::Address Cursor::address(int buffer, const Access& access) {
   if (const LoopStep* step = step_with_lanes(axes)) {
     const std::int64_t stride = access.at.steps[step->axis];
     if (stride != 1) address.stride = arguments_.stride(step->axis, stride);
-    if (schedule_.axes[step->axis].aligned) address.hint = ir::Hint::aligned;
+    if (stride == 1 && schedule_.axes[step->axis].aligned) address.hint = ir::Hint::aligned;
   }
   return address;
 }

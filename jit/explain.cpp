@@ -61,6 +61,8 @@ std::string describe(const KernelStep& step, const Loop& loop) {
                   step.kernel.extents[loop.axis]);
   append(how, axis.tile != 0, fmt::format("tiles of {}", axis.tile));
   append(how, threads > 1, fmt::format("{} threads", threads));
+  append(how, threads > 1 && step.schedule.block.cluster > 1, fmt::format("{} blocks", step.schedule.block.cluster));
+  append(how, std::ranges::count(step.schedule.shared, loop.axis, &SharedTile::across) != 0, "through shared memory");
   append(how, axis.lanes > 1,
          fmt::format("{}{} lanes", loop.unroll > 1 ? fmt::format("{} x ", loop.unroll) : "", axis.lanes));
   append(how, std::ranges::count(step.schedule.staged, loop.axis, &Staged::rows) != 0, "transposed in blocks");

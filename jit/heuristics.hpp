@@ -166,18 +166,39 @@ constexpr std::int64_t max_product_tile_bytes(std::int64_t m, std::int64_t n, st
 }
 }  // namespace cpu
 
-// None of these has been measured on a GPU.
+// None of these has been measured on a GPU. They follow from an H100's data: 132 multiprocessors of 2,048 threads, with
+// 64 Ki registers and 228 KiB of shared memory each, and about 10 instructions of a thread for each byte of memory
+// moved.
 namespace gpu {
 inline constexpr int warp = 32;
 inline constexpr int block = 256;
+/// Leaves each thread up to 128 registers.
 inline constexpr int max_row_threads = 512;
-/// A row stays in registers if each of its threads takes no more steps than this.
-inline constexpr std::int64_t max_unrolled_steps = 8;
-inline constexpr std::int64_t max_unrolled_serial_steps = 16;
-/// Scalar loads that each thread has in flight, where it cannot use 16-byte ones.
-inline constexpr int scalar_steps = 4;
-/// With fewer threads than this across the outputs, the threads of a block share each reduction too.
+/// With fewer threads than this, each takes one step, and the threads of a block share a reduction down columns.
 inline constexpr double saturating_threads = 1 << 17;
+/// What each thread asks for at once, which makes 64 KiB for a multiprocessor.
+inline constexpr int bytes_in_flight = 32;
+inline constexpr int max_map_steps = 8;
+/// A thread of a map takes no further step once its arithmetic costs this much, since each is compiled anew.
+inline constexpr double max_thread_cost = 640;
+/// The elements of a row that a thread aims to hold in registers, and of all its operands that it may load ahead.
+inline constexpr int row_elements = 32;
+inline constexpr int max_early_elements = 64;
+/// A row stays in registers if each of its threads takes no more steps than this.
+constexpr int max_row_steps(int lanes) { return lanes == 1 ? 16 : 8; }
+/// A thread may take the whole of a row of this length.
+inline constexpr std::int64_t max_short_row = 32;
+/// The outputs of one thread, where all of them meet each element of another operand this often.
+inline constexpr int register_tile = 4;
+inline constexpr double min_tile_reuse = 64;
+/// A kernel with fewer points waits for latency, and not for bandwidth.
+inline constexpr double min_streaming_points = 1 << 20;
+/// A smaller kernel is not worth a barrier, or the time to compile its copies.
+inline constexpr double min_shared_points = 1 << 15;
+inline constexpr int transposed_side = 64;
+/// For a block: what leaves room for eight of them, and what leaves room for their folds too.
+inline constexpr int wanted_shared_bytes = 24 << 10;
+inline constexpr int max_shared_bytes = 40 << 10;
 }  // namespace gpu
 
 }  // namespace weft::compiler::heuristics

@@ -25,8 +25,7 @@ void check_power_of_two(std::string_view name, std::optional<int> value, int mos
 void check_choices(const Kernel& kernel, const backends::Target& target, const Choices& choices) {
   const bool on_cpu = target.kind == Device::Kind::cpu;
   if (on_cpu && (choices.block_x || choices.block_y)) fail("schedule: block_x and block_y are for a GPU");
-  if (!on_cpu && (choices.unroll || choices.tiles || choices.stream || choices.stage))
-    fail("schedule: unroll, tiles, stream and stage are for a CPU");
+  if (!on_cpu && (choices.tiles || choices.stream)) fail("schedule: tiles and stream are for a CPU");
   if (const std::optional<int> axis = choices.axis) {
     if (*axis < 0 || *axis >= max_axes || !kernel.axes().has(*axis))
       fail("schedule: the kernel has no loop i{}", *axis);

@@ -4,9 +4,11 @@
 #include <algorithm>
 
 #include "ir/expand.hpp"
+#include "ir/reorder.hpp"
 #include "jit/cursor.hpp"
 #include "jit/heuristics.hpp"
 #include "jit/reductions.hpp"
+#include "jit/shared_tiles.hpp"
 #include "jit/staging.hpp"
 
 namespace weft::compiler {
@@ -36,12 +38,18 @@ class Lowerer {
         cursor_(kernel, schedule, builder_, arguments_),
         reductions_(kernel, schedule, builder_, cursor_, expander_),
         staging_(kernel, builder_, arguments_, cursor_),
+        shared_(kernel, schedule, builder_, arguments_, cursor_, [this](Axis axis) { return range_of(axis).begin; }),
         values_(kernel.values.size()) {}
 
   Lowered run() && {
     for (const Staged& staged : schedule_.staged) stage(staged);
+    shared_.fill();
     body(schedule_.root);
+    shared_.drain();
     ir::Program program = std::move(builder_).finish();
+    std::vector<int> early;
+    for (const std::size_t load : schedule_.early_loads) early.push_back(arguments_.input(load));
+    ir::load_first(program, early);
     program.grid_rank = static_cast<int>(schedule_.tiled.size());
     program.threads = schedule_.block;
     program.in_place = kernel_.in_place;
@@ -122,7 +130,8 @@ class Lowerer {
   Value compute(const KernelValue& value) {
     switch (value.kind) {
       case Kind::load: {
-        const Value staged = value.arity == 0 ? staging_.read(value.immediate) : Value();
+        Value staged = shared_.read(value.immediate);
+        if (!staged && value.arity == 0) staged = staging_.read(value.immediate);
         return expander_.widen(staged ? staged : cursor_.load(value, operands_of(value)), value.dtype);
       }
       case Kind::checked: return cursor_.check_index(value, operands_of(value));
@@ -141,6 +150,7 @@ class Lowerer {
 
   void store(const Loop& loop, std::size_t each) {
     const Store& store = kernel_.stores[each];
+    if (shared_.takes(each)) return shared_.write(each, stored_value(store));
     ir::Address to = cursor_.address(arguments_.output(each), store.to);
     to.mask = both(to.mask, cursor_.is_leader());
     if (is_in(loop.streams, each) && cursor_.innermost().streams) to.hint = ir::Hint::streaming;
@@ -148,10 +158,12 @@ class Lowerer {
       to.index = index_add(to.index, index_multiply(builder_.tile(0), arguments_.chunk_stride(store)));
 
     // The two parts of a complex result are stored together, when the first comes up.
+    const bool is_aligned_pair = is_in(schedule_.paired_stores, each);
+    if (is_aligned_pair) to.hint = ir::Hint::aligned;
     const auto neighbour = [&](std::int64_t distance) {
       Access beside = store.to;
       beside.at.offset += distance;
-      const bool has_gaps = to.stride && builder_.known(to.stride) == 2;
+      const bool has_gaps = is_aligned_pair || (to.stride && builder_.known(to.stride) == 2);
       return has_gaps
                  ? std::ranges::find(loop.stores, beside, [&](std::size_t other) { return kernel_.stores[other].to; })
                  : loop.stores.end();
@@ -316,6 +328,7 @@ class Lowerer {
   Cursor cursor_;
   Reductions reductions_;
   Staging staging_;
+  SharedTiles shared_;
 
   /// By kernel value, those that are in scope.
   std::vector<Value> values_;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "jit/accumulator.hpp"
+#include "jit/block_folder.hpp"
 #include "jit/cursor.hpp"
 
 namespace weft::compiler {

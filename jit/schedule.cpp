@@ -116,6 +116,12 @@ AxisSet Schedule::vectorised() const {
   return found;
 }
 
+bool Schedule::is_straight() const {
+  bool straight = true;
+  for_each_loop(root, [&](const Loop& loop) { straight &= loop.axis == no_axis || axes[loop.axis].unrolled != 0; });
+  return straight;
+}
+
 const Loop& Schedule::tile_body() const {
   const Loop* loop = &root;
   while (loop->open != outer) loop = &loop->inner.back();

@@ -52,6 +52,27 @@ struct Staged {
   int pitch = 0;
 };
 
+/// A load or a store whose part of each tile lies in a GPU's shared memory. The threads along x stride through it,
+/// along `across`.
+struct SharedTile {
+  bool is_store;
+  /// Among the kernel's loads or stores.
+  std::size_t number;
+  Axis across;
+  /// The tiled axis along which it is contiguous; none if it is a dense run of short rows, one for each thread.
+  Axis contiguous = no_axis;
+  /// Of the copy to or from memory.
+  int lanes = 1;
+  /// Of the array. Its rows are the short rows, or else lie along `across`.
+  int pitch = 0;
+  int length = 0;
+
+  bool is_transposed() const { return contiguous != no_axis; }
+  const Access& access(const Kernel& kernel) const {
+    return is_store ? kernel.stores[number].to : kernel.loads[number];
+  }
+};
+
 struct Schedule {
   Choices choices;
   Loop root;
@@ -67,6 +88,13 @@ struct Schedule {
   ir::BlockShape block;
   DType index_type = i64;
 
+  // For a GPU.
+  std::vector<SharedTile> shared;
+  /// The loads that a thread asks for before it computes anything.
+  std::vector<std::size_t> early_loads;
+  /// The stores of complex results whose two parts are one aligned access.
+  std::vector<std::size_t> paired_stores;
+
   double cost = 0;
   /// Into how many tiles the work could be divided.
   double independent_tiles = 1;
@@ -77,6 +105,8 @@ struct Schedule {
   }
   /// The axes that have lanes.
   AxisSet vectorised() const;
+  /// Whether every loop is written out.
+  bool is_straight() const;
   /// The innermost of the `outer` loops.
   const Loop& tile_body() const;
 };

@@ -87,6 +87,8 @@ std::vector<Change> changes_for(const Kernel& kernel, const backends::Target& ta
     return changes;
   }
   vary(&Choices::lanes, {1, 2, 4, 8});
+  vary(&Choices::unroll, {1, 2, 4, 8});
+  vary(&Choices::stage, {false, true});
   for (int threads = 64; threads <= 1024; threads *= 2) {
     for (int x = 4; x <= threads; x *= 2)
       changes.emplace_back(

@@ -59,7 +59,7 @@ TEST_CASE("each violation of a limit has its own message, and compiles nothing")
     CHECK(refusal("block_x=32", x + 1) == "schedule: block_x and block_y are for a GPU");
     return;
   }
-  CHECK(refusal("unroll=2", x + 1) == "schedule: unroll, tiles, stream and stage are for a CPU");
+  CHECK(refusal("tiles=2", x + 1) == "schedule: tiles and stream are for a CPU");
   CHECK(refusal("block_x=2048", x + 1) == "schedule: block_x=2048 is not a power of two from 1 to 1024");
   CHECK(refusal("block_x=512,block_y=4", sum(x, 1)) == "schedule: a block of 512 by 4 has more than 1024 threads");
   CHECK(refusal("block_x=16", x + 1) == "schedule: a block of 16 by 1 is not whole warps of 32");
@@ -100,6 +100,8 @@ TEST_CASE("any valid schedule gives the same values") {
       maybe(schedule.lanes, {1, 1, 2});
       maybe(schedule.block_x, {4, 32, 64, 256});
       maybe(schedule.block_y, {1, 2, 8});
+      maybe(schedule.unroll, {1, 2, 4});
+      maybe(schedule.stage, {true});
     }
     INFO("seed ", seed, ": ", to_string(schedule));
     Tensor forced;

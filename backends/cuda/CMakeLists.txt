@@ -17,14 +17,14 @@ set(WEFT_HAVE_CUDA ${have_cuda} CACHE INTERNAL "Whether the CUDA back end is bui
 
 if(NOT WEFT_HAVE_CUDA)
   message(STATUS "CUDA back end: left out (it needs WEFT_CUDA=ON, and the headers of CUDA 12 or later)")
-  weft_layer(weft_cuda SOURCES absent.cpp emit.cpp syntax.cpp USES weft_ir)
+  weft_layer(weft_cuda SOURCES absent.cpp emit.cpp hints.cpp syntax.cpp USES weft_ir)
   return()
 endif()
 
 message(STATUS "CUDA back end: CUDA ${major}, from ${WEFT_CUDA_INCLUDE}")
 set(WEFT_CUDA_MAJOR ${major} CACHE INTERNAL "The version in the names of the toolkit's libraries")
 weft_layer(weft_cuda
-           SOURCES backend.cpp compiler.cpp driver.cpp emit.cpp faults.cpp keeper.cpp kernel.cpp library.cpp
+           SOURCES backend.cpp compiler.cpp driver.cpp emit.cpp faults.cpp hints.cpp keeper.cpp kernel.cpp library.cpp
                    memory.cpp product.cpp streams.cpp syntax.cpp
            USES weft_ir ${CMAKE_DL_LIBS})
 target_include_directories(weft_cuda SYSTEM PRIVATE ${WEFT_CUDA_INCLUDE})

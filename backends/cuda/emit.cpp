@@ -9,6 +9,7 @@
 #include <iterator>
 #include <vector>
 
+#include "backends/cuda/hints.hpp"
 #include "backends/cuda/syntax.hpp"
 #include "ir/fail.hpp"
 
@@ -69,8 +70,10 @@ class Emitter {
       parameters.push_back(fmt::format("u32 tiles{}", dimension));
     }
     line("{}{}\n// Blocks of {} by {} threads.", type_aliases, definitions(program_), x, y);
-    line("extern \"C\" __global__ void {}__launch_bounds__({})",
-         cluster > 1 ? fmt::format("__cluster_dims__({}) ", cluster) : "", x * y);
+    const std::optional<int> resident = resident_blocks(program_);
+    line("extern \"C\" __global__ void {}__launch_bounds__({}{})",
+         cluster > 1 ? fmt::format("__cluster_dims__({}) ", cluster) : "", x * y,
+         resident ? fmt::format(", {}", *resident) : "");
     list(kernel_name(program_) + '(', parameters, ",", ") {");
   }
 
@@ -161,6 +164,7 @@ class Emitter {
 
   void open_loop(const Instruction& it) {
     values_[at_] = {fmt::format("at{}", at_)};
+    if (const std::optional<int> turns = unrolling(program_, at_)) line("#pragma unroll {}", *turns);
     line("for ({0} {1} = {2}; {1} < {3}; {1} += {4}) {{", program_.index_type, value(at_), value(it.operands[0]),
          value(it.operands[1]), it.immediate);
     ++depth_;

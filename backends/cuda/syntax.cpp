@@ -173,6 +173,7 @@ std::vector<std::string> Words::split(const std::string& word, DType dtype) {
 
 std::string Words::join(std::span<const std::string> lanes, DType dtype) const {
   if (const auto known = wholes_.find({lanes.begin(), lanes.end()}); known != wholes_.end()) return known->second;
+  if (lanes.size() == 2 && lanes[0] == lanes[1] && dtype == u16) return lanes[0] + " * 0x10001U";
   std::string word;
   for (int shift = 0; const std::string& lane : lanes) {
     const std::string bits = fmt::format("u32({}({}))", ir::same_size_unsigned(dtype), lane);

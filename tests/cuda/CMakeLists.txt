@@ -27,8 +27,10 @@ function(weft_cuda_tests name)
 endfunction()
 
 weft_cuda_tests(backend SOURCES backend_test.cpp emit_test.cpp shim_test.cpp USES weft_cuda weft_ir)
-weft_cuda_tests(application SOURCES application_test.cpp capture_test.cpp machine_code_test.cpp product_test.cpp
-                                    sharing_test.cpp USES weft)
-target_include_directories(weft_cuda_application_tests PRIVATE ${PROJECT_SOURCE_DIR})
+weft_cuda_tests(application SOURCES application_test.cpp capture_test.cpp product_test.cpp sharing_test.cpp USES weft)
+weft_cuda_tests(survey SOURCES survey.cpp survey_test.cpp USES weft)
+foreach(name application survey)
+  target_include_directories(weft_cuda_${name}_tests PRIVATE ${PROJECT_SOURCE_DIR})
+endforeach()
 
 include(compute_sanitizer.cmake)

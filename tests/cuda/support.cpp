@@ -134,6 +134,9 @@ std::string error_of(const std::function<void()>& action) {
 shim::Compilation compile_for_hopper(const std::string& source) {
   // NVRTC's cache would skip the assembler, and with it the report.
   constexpr std::array options{"--gpu-architecture=sm_90", "--fmad=false", "--ptxas-options=-v",
+#if CUDA_VERSION >= 12040
+                               "--minimal",
+#endif
 #if CUDA_VERSION >= 12090
                                "--no-cache"
 #endif

@@ -92,6 +92,8 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
     const std::uint64_t threads = std::uint64_t{blockDimX} * blockDimY;
     require(threads <= std::min(max_block_threads, f->kernel->max_threads), "a block exceeds its launch bounds");
     require(threads >= warp_size && std::has_single_bit(threads), "a block must be a power of two of whole warps");
+    require(f->kernel->cluster <= max_cluster && gridDimX % f->kernel->cluster == 0,
+            "a grid must be whole clusters, of at most 8 blocks");
     require(gridDimY == 1 && gridDimZ == 1 && blockDimZ == 1 && sharedMemBytes == 0 && kernelParams == nullptr,
             "only grids along x, flat blocks, static shared memory and packed arguments are modelled");
 

@@ -14,6 +14,8 @@ struct ParameterInfo {
 struct KernelInfo {
   const char* name;
   unsigned max_threads;
+  /// The blocks that run together.
+  unsigned cluster;
   unsigned parameter_count;
   const ParameterInfo* parameters;
   /// Runs one thread. Each argument is in the first bytes of a word.
@@ -43,6 +45,7 @@ struct Coordinates {
 extern "C" {
 shim::Coordinates shim_thread_index();
 shim::Coordinates shim_block_index();
-void shim_barrier(int line);
+void shim_barrier(int line, bool whole_cluster);
+void* shim_shared_in_block(void* address, unsigned rank);
 shim::Word shim_shuffle(unsigned mask, shim::Word value, int source, int width, int line);
 }

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include "fault.hpp"
 #include "watch.hpp"
@@ -43,7 +44,7 @@ class Scheduler {
   void run(Launch launch) {
     launch_ = std::move(launch);
     watch.start_launch(*launch_.kernel, launch_.context, launch_.arguments);
-    const std::uint64_t blocks = launch_.blocks;
+    const std::uint64_t blocks = launch_.blocks / cluster();
     std::uint64_t step = random_() % blocks;
     while (std::gcd(step, blocks) != 1) ++step;
     block_ = random_() % blocks;
@@ -51,8 +52,18 @@ class Scheduler {
   }
 
   const char* kernel_name() const { return launch_.kernel->name; }
-  Coordinates block_index() const { return {static_cast<unsigned>(block_), 0, 0}; }
-  Coordinates thread_index() const { return {running_ % launch_.threads.x, running_ / launch_.threads.x, 0}; }
+  unsigned cluster() const { return launch_.kernel->cluster; }
+  Coordinates block_index() const {
+    return {static_cast<unsigned>(block_) * cluster() + running_ / block_threads(), 0, 0};
+  }
+  Coordinates thread_index() const {
+    return {running_ % launch_.threads.x, running_ % block_threads() / launch_.threads.x, 0};
+  }
+
+  void reach_into(unsigned rank) {
+    if (rank >= cluster()) fault_in_kernel("the cluster has no such block");
+    has_reached_out_ |= rank != running_ / block_threads();
+  }
 
   /// Called by the running thread. Returns when its warp or block may go on.
   void wait_at(Stop stop) {
@@ -70,9 +81,13 @@ class Scheduler {
   }
 
  private:
+  unsigned block_threads() const { return launch_.threads.x * launch_.threads.y; }
+
+  /// Or a whole cluster.
   void run_block() {
-    const unsigned warps = launch_.threads.x * launch_.threads.y / warp_size;
+    const unsigned warps = cluster() * block_threads() / warp_size;
     watch.start_block();
+    bool have_all_started = false;
     for (Stop stop{Stop::Kind::barrier}; stop.kind == Stop::Kind::barrier; watch.pass_barrier()) {
       const unsigned order = random_();
       for (unsigned turn = 0; turn < warps; ++turn) {
@@ -80,6 +95,9 @@ class Scheduler {
         if (turn > 0 && reached != stop) fault_in_kernel("the warps of a block diverge at a barrier");
         stop = reached;
       }
+      if (std::exchange(has_reached_out_, false) && (!have_all_started || stop.kind == Stop::Kind::end))
+        fault_in_kernel("a block uses the shared memory of one that may not be running");
+      have_all_started = true;
     }
   }
 
@@ -126,7 +144,8 @@ class Scheduler {
   Launch launch_{};
   std::uint64_t block_ = 0;
   unsigned running_ = 0;
-  std::array<Thread, max_block_threads> threads_;
+  bool has_reached_out_ = false;
+  std::array<Thread, std::size_t{max_cluster} * max_block_threads> threads_;
   std::mt19937 random_;
 };
 
@@ -147,7 +166,17 @@ void fault_in_kernel(std::string_view problem) {
 
 shim::Coordinates shim_thread_index() { return shim::scheduler.thread_index(); }
 shim::Coordinates shim_block_index() { return shim::scheduler.block_index(); }
-void shim_barrier(int line) { shim::scheduler.wait_at({shim::Stop::Kind::barrier, line}); }
+
+void shim_barrier(int line, bool whole_cluster) {
+  if (!whole_cluster && shim::scheduler.cluster() > 1)
+    shim::fault_in_kernel("in a cluster, only its own barrier is modelled");
+  shim::scheduler.wait_at({shim::Stop::Kind::barrier, line});
+}
+
+void* shim_shared_in_block(void* address, unsigned rank) {
+  shim::scheduler.reach_into(rank);
+  return shim::watch.shared_in_block(static_cast<std::byte*>(address), rank);
+}
 
 shim::Word shim_shuffle(unsigned mask, shim::Word value, int source, int width, int line) {
   if (mask != ~0U || !std::has_single_bit<unsigned>(width) || width > int{shim::warp_size}) {

@@ -13,6 +13,7 @@ namespace shim {
 
 inline constexpr unsigned warp_size = 32;
 inline constexpr unsigned max_block_threads = 1024;
+inline constexpr unsigned max_cluster = 8;
 
 struct Launch {
   const KernelInfo* kernel;

@@ -70,8 +70,10 @@ std::string export_line(const std::string& source) {
   require(at != std::string::npos, "a kernel must have launch bounds");
   const std::size_t threads = source.find('(', at) + 1;
   const std::size_t name = source.find(')', threads) + 1;
-  return fmt::format("\nSHIM_EXPORT({}, {});\n", source.substr(name, source.find('(', name) - name),
-                     source.substr(threads, name - 1 - threads));
+  const std::size_t cluster = source.find("__cluster_dims__(");
+  return fmt::format("\nSHIM_EXPORT({}, {}, {});\n", source.substr(name, source.find('(', name) - name),
+                     std::stoi(source.substr(threads)),
+                     cluster == std::string::npos ? 1 : std::stoi(source.substr(source.find('(', cluster) + 1)));
 }
 
 std::string without_ptx(std::string source) {

@@ -4,12 +4,16 @@
 #include "kernel_abi.hpp"
 
 #define __global__
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
+#define __cluster_dims__(blocks)
 #define __shared__ static __attribute__((section("shared_memory")))
 #define threadIdx shim_thread_index()
 #define blockIdx shim_block_index()
 // The line tells the driver whether all threads stopped at the same place.
-#define __syncthreads() shim_barrier(__LINE__)
+#define __syncthreads() shim_barrier(__LINE__, false)
+#define __cluster_barrier_arrive()
+#define __cluster_barrier_wait() shim_barrier(__LINE__, true)
+#define __cluster_map_shared_rank shim_shared_in_block
 #define __shfl_sync(mask, value, source, width) shim::shuffle(mask, value, source, width, __LINE__)
 
 #define SHIM_VECTORS(name, T)                        \
@@ -52,7 +56,7 @@ SHIM_VECTORS(double, double);
 
 // A kernel's own definitions of these are in PTX, and are left out.
 #define from_f16(bits) float(__builtin_bit_cast(_Float16, static_cast<unsigned short>(bits)))
-#define to_f16(x) __builtin_bit_cast(unsigned short, static_cast<_Float16>(x))
+#define to_f16(x) shim::to_half(x)
 #define from_bf16(bits) __int_as_float(unsigned(bits) << 16)
 #define to_bf16(x) shim::to_bfloat(x)
 #define to_bf16x2(upper, lower) (unsigned(to_bf16(upper)) << 16 | to_bf16(lower))
@@ -98,6 +102,11 @@ double fma(double, double, double);
 
 namespace shim {
 
+// As on a GPU, every NaN becomes the same one.
+[[gnu::no_sanitize_thread]] inline unsigned short to_half(double x) {
+  return x != x ? 0x7fff : __builtin_bit_cast(unsigned short, static_cast<_Float16>(x));
+}
+
 [[gnu::no_sanitize_thread]] inline unsigned short to_bfloat(float x) {
   const unsigned bits = __float_as_int(x);
   return x != x ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
@@ -129,10 +138,11 @@ struct Caller {
 };
 
 template <auto kernel, class... Parameters>
-constexpr KernelInfo describe(void (*)(Parameters...), const char* name, unsigned max_threads) {
+constexpr KernelInfo describe(void (*)(Parameters...), const char* name, unsigned max_threads, unsigned cluster) {
   constexpr int count = sizeof...(Parameters);
   return {name,
           max_threads,
+          cluster,
           count,
           parameter_info<Parameters...>,
           Caller<kernel, Parameters...>::template run<__integer_pack(count)...>,
@@ -143,6 +153,6 @@ constexpr KernelInfo describe(void (*)(Parameters...), const char* name, unsigne
 }  // namespace shim
 
 /// Follows the kernel.
-#define SHIM_EXPORT(kernel, max_threads)                                             \
+#define SHIM_EXPORT(kernel, max_threads, cluster)                                    \
   extern "C" [[gnu::visibility("default")]] constexpr shim::KernelInfo shim_kernel = \
-      shim::describe<kernel>(kernel, #kernel, max_threads)
+      shim::describe<kernel>(kernel, #kernel, max_threads, cluster)

@@ -15,6 +15,7 @@ struct Compilation {
   nvrtcResult result;
   std::string log;
   std::string ptx;
+  std::string cubin;
 };
 
 /// Goes all the way to a cubin if the options name a real architecture.

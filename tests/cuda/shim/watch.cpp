@@ -33,8 +33,16 @@ void Watch::start_launch(const KernelInfo& kernel, CUcontext context, std::span<
       allocations_.emplace_back(mapping->allocation);
     }
   }
-  shared_ = std::as_writable_bytes(std::span(kernel.shared_begin, kernel.shared_end));
+  shared_ = declared_ = std::as_writable_bytes(std::span(kernel.shared_begin, kernel.shared_end));
+  if (kernel.cluster > 1) {
+    cluster_memory_.resize(kernel.cluster * declared_.size());
+    shared_ = cluster_memory_;
+  }
   histories_.resize(std::max(histories_.size(), shared_.size()));
+}
+
+std::byte* Watch::shared_in_block(std::byte* declared, unsigned rank) const {
+  return &shared_[rank * declared_.size() + (declared - declared_.data())];
 }
 
 void Watch::start_block() {

@@ -20,6 +20,8 @@ class Watch {
   /// Also turns the device addresses among `arguments` into the host's.
   void start_launch(const KernelInfo& kernel, CUcontext context, std::span<Word> arguments);
   void start_block();
+  /// In a cluster, each block has its own copy of what the kernel declares.
+  std::byte* shared_in_block(std::byte* declared, unsigned rank) const;
   void pass_barrier() { ++epoch_; }
   void switch_to(unsigned thread, const std::byte* stack_top) {
     thread_ = thread;
@@ -42,6 +44,8 @@ class Watch {
   void check_shared(History& history, bool is_write) const;
 
   std::vector<std::span<const std::byte>> allocations_;
+  std::span<std::byte> declared_;
+  std::vector<std::byte> cluster_memory_;
   std::span<std::byte> shared_;
   /// For the first byte of each element.
   std::vector<History> histories_;
