@@ -2,12 +2,12 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 
 #include <weft/factories.hpp>
 
 #include "backends/backend.hpp"
 #include "dsl/counted.hpp"
+#include "ir/fork.hpp"
 #include "ir/shape.hpp"
 
 namespace weft::detail {
@@ -38,7 +38,7 @@ class Storage : public Counted<Storage> {
   Stream stream_ = nullptr;
   Owner owner_;
 
-  std::mutex readings_mutex_;
+  Mutex readings_mutex_;
   Reading* readings_ = nullptr;
 };
 

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "dsl/complex_functions.hpp"
+#include "ir/float_mode.hpp"
 
 namespace weft::detail::complex {
 namespace {
@@ -17,6 +18,7 @@ class Growth {
  public:
   /// `power` is the exponential, and each unit of its argument is `bits` doublings.
   explicit Growth(const Expr& x, double (*power)(double) = std::exp, double bits = 1 / ln2) : exponent_(x) {
+    const DefaultFloatMode mode;
     const int range = max_exponent(x.dtype());
     const double amount = std::floor(0.75 * range / bits);
     for (Expr& factor : factors_) {

@@ -4,6 +4,7 @@
 
 #include "dsl/complex_maths.hpp"
 #include "dsl/derivative.hpp"
+#include "ir/float_mode.hpp"
 
 namespace weft {
 namespace {
@@ -110,6 +111,7 @@ Expr powi(const Expr& base, std::int64_t exponent) {
 
 // A few small exponents are compiled in, since they need no logarithm. Any other is an argument of the kernel.
 Expr pow(const Expr& base, const Expr& exponent) {
+  const DefaultFloatMode mode;
   const DType dtype = detail::common_type("pow", Rule::common, std::array{&term_of(base), &term_of(exponent)});
   const std::optional<Scalar> number = detail::literal_in(term_of(exponent));
   const double value = number ? number->real() : std::numeric_limits<double>::quiet_NaN();

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "dsl/contraction.hpp"
+#include "ir/float_mode.hpp"
 
 namespace weft::detail {
 namespace {
@@ -88,6 +89,7 @@ LabelSet surviving(std::span<const LabelSet> operands, Pairing pair, const Label
 std::vector<Pairing> choose_order(const std::vector<LabelSet>& operands, const LabelSet& output,
                                   std::span<const std::int64_t> extents) {
   if (operands.size() == 2) return {{0, 1}};
+  const DefaultFloatMode mode;
   return Search(output, extents).run(operands);
 }
 

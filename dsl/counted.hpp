@@ -19,7 +19,10 @@ class Counted {
   bool is_shared() const { return count_.load(std::memory_order_acquire) > 1; }
 
   static void* operator new(std::size_t bytes) { return PerThread<Spare>::get().take(bytes); }
-  static void operator delete(void* block) { PerThread<Spare>::get().give(block, most_spare); }
+  static void operator delete(void* block) {
+    Spare* spare = PerThread<Spare>::find();
+    spare != nullptr ? spare->give(block, most_spare) : FreeList::discard(block);
+  }
 
  private:
   friend T;

@@ -7,6 +7,7 @@
 #include <weft/functions.hpp>
 
 #include "dsl/complex.hpp"
+#include "ir/float_mode.hpp"
 
 namespace weft {
 namespace {
@@ -56,6 +57,7 @@ Tensor borrowed(std::byte* data, bool read_only, const Shape& shape, DType dtype
   detail::check_shape("borrow", shape);
   const Strides strides = strides_of(arrangement, shape);
   if (strides.size() != shape.size()) fail("borrow: strides {} do not match shape {}", strides, shape);
+  const DefaultFloatMode mode;
   double reach = 0;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     reach +=
@@ -96,6 +98,7 @@ Expr full_like(const Expr& x, Scalar value) {
 }
 
 Expr arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype, std::optional<Device> device) {
+  const DefaultFloatMode mode;
   const bool real = start.dtype() == f64 || stop.dtype() == f64 || step.dtype() == f64;
   for (const Scalar number : {start, stop, step}) {
     if (number.dtype() == c128 || number.dtype() == u64) fail("arange: takes reals, and integers that fit in i64");

@@ -7,6 +7,7 @@
 
 #include "dsl/accuracy.hpp"
 #include "dsl/derivative.hpp"
+#include "ir/float_mode.hpp"
 
 namespace weft {
 namespace detail {
@@ -175,6 +176,7 @@ void Differentiation::refuse_argument(std::size_t position) {
 
 bool Differentiation::reaches(const Expr& x) {
   if (!ir::is_inexact(x.dtype())) return false;
+  const DefaultFloatMode mode;
   for (const Differentiation* each = innermost; each != nullptr; each = each->outer_) {
     if (term_of(x).differentiation < each->number_) continue;
     if (Tape(term_of(x), real_parts(each->variables_), each->number_).adjoint_of(term_of(x)) != nullptr) return true;
@@ -196,6 +198,7 @@ std::vector<Expr> Differentiation::gradients(const Expr& value) const {
   if (value.ndim() != 0)
     fail("grad: the function gives shape {}, and must give one number; take its sum or its mean", value.shape());
   if (!ir::is_real(value.dtype())) fail("grad: the function gives {}, and must give a real number", value.dtype());
+  const DefaultFloatMode mode;
   const Term& result = term_of(value);
   Tape tape(result, real_parts(variables_), number_);
   if (Adjoint* adjoint = tape.adjoint_of(result))

@@ -7,6 +7,7 @@
 #include <weft/eval.hpp>
 
 #include "dsl/planning.hpp"
+#include "ir/float_mode.hpp"
 #include "jit/explain.hpp"
 
 namespace weft {
@@ -21,6 +22,7 @@ std::string describe(std::string_view operation, const std::vector<Expr>& formul
 }  // namespace
 
 std::string detail::describe(Recording& recording, std::optional<Language> language) {
+  const DefaultFloatEnvironment environment;
   if (language) {
     const backends::Writer writer = backends::writer_for(*language, recording.device());
     return compiler::source(recording.graph(writer.target), writer, Planning::forced_now());

@@ -29,6 +29,8 @@ struct Trace {
     Shape shape;
   };
 
+  std::int64_t steps() const { return plan->steps(); }
+
   std::shared_ptr<const compiler::Plan> plan;
   backends::Backend* backend = nullptr;
   Device device;
@@ -38,7 +40,7 @@ struct Trace {
   std::vector<std::size_t> lengths;
 };
 
-using Traces = compiler::WarmCache<Trace, 4096>;
+using Traces = compiler::WarmCache<Trace>;
 
 /// Kept from one call to the next, so that a warm one allocates nothing.
 struct Buffers {
@@ -186,6 +188,7 @@ void Function::compile(Arguments arguments) const { trace_for(*this, arguments);
 
 std::string Function::describe(Arguments arguments, std::optional<Language> language) const {
   Tracing::forbid(operation);
+  const DefaultFloatEnvironment environment;
   const Tracing tracing;
   const std::vector<Expr> results = trace(arguments, stand_ins(arguments, tracing)).items;
   Recording recording(operation, device_of(arguments, {}), &tracing);

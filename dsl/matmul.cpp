@@ -7,6 +7,7 @@
 
 #include "dsl/contraction.hpp"
 #include "dsl/derivative.hpp"
+#include "ir/float_mode.hpp"
 #include "jit/heuristics.hpp"
 
 namespace weft {
@@ -160,6 +161,7 @@ Expr scale_and_add(const Expr& alpha, const Expr& product, DType dtype, const Ex
   };
   const Expr scaled = wide(alpha) * wide(product);
   const std::optional<Scalar> known = literal_in(term_of(beta));
+  const DefaultFloatMode mode;
   if (known && known->real() == 0) return astype(scaled, result);
   const Expr factor = wide(beta);
   return astype(scaled + where(factor == 0_c, constant(false), factor * wide(c)), result);

@@ -11,6 +11,7 @@
 
 #include "dsl/digits.hpp"
 #include "dsl/recording.hpp"
+#include "ir/float_mode.hpp"
 
 namespace weft {
 namespace {
@@ -199,6 +200,7 @@ class Layout {
 };
 
 std::string scalar_text(const Tensor& x) {
+  const DefaultFloatEnvironment environment;
   if (x.size() != 1) fail("print: shape {} has {} elements, not 1", x.shape(), x.size());
   const DType dtype = ir::part_of(x.dtype());
   const auto [first, imaginary] = read_parts(x, {});
@@ -211,10 +213,12 @@ std::string scalar_text(const Tensor& x) {
 }  // namespace
 
 std::string to_string(const Tensor& x, const PrintOptions& options) {
+  const DefaultFloatEnvironment environment;
   return x.ndim() == 0 ? scalar_text(x) : Layout(x, options, "", "").text();
 }
 
 std::string repr(const Tensor& x, const PrintOptions& options) {
+  const DefaultFloatEnvironment environment;
   constexpr std::string_view prefix = "array(";
   const std::string text = Layout(x, options, prefix, ",").text();
   const DType dtype = x.dtype();

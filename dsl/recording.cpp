@@ -14,7 +14,7 @@ namespace {
 
 using ir::NodeId;
 using ir::NodeKind;
-using Plans = compiler::WarmCache<compiler::Plan, 4096>;
+using Plans = compiler::WarmCache<compiler::Plan>;
 
 /// Stands for a destination among the slots of the inputs.
 constexpr ir::Slot written_slot = -1;

@@ -4,6 +4,7 @@
 
 #include "dsl/derivative.hpp"
 #include "dsl/matmul.hpp"
+#include "ir/float_mode.hpp"
 #include "jit/heuristics.hpp"
 
 namespace weft {
@@ -46,6 +47,7 @@ Expr squared_deviations_in_one_pass(const Expr& x, std::uint64_t mask, KeepDims 
 }
 
 Expr variance(Operation operation, const Expr& x, const Axes& axes, KeepDims keep, Correction correction) {
+  const DefaultFloatMode mode;
   const std::uint64_t mask = mask_of(operation, axes, x.shape());
   const Expr terms = averageable(x);
   const double freedom = static_cast<double>(count_along(x.shape(), mask)) - correction.value;
@@ -194,6 +196,7 @@ Expr nanmin(const Expr& x, const Axes& axes, KeepDims keep) {
 }
 
 Expr vector_norm(const Expr& x, const Axes& axes, KeepDims keep, double order) {
+  const DefaultFloatMode mode;
   const std::uint64_t mask = mask_of("vector_norm", axes, x.shape());
   const Expr terms = averageable(x);
   const auto total = [&](const Expr& each) { return reduce(Reducer::sum, each, mask, keep); };

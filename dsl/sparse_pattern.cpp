@@ -102,7 +102,7 @@ Pattern::Pattern(const Shape& extents, const Tensor& columns, const Integers& st
 
 // A counting sort, which keeps the places of a column in the order of their rows.
 const Pattern::Transposed& Pattern::transposed() const {
-  std::call_once(transposing_, [&] {
+  return transposed_.get([&]() -> Transposed {
     const Integers columns = download(indices);
     const Integers row_starts = download(offsets);
     Integers starts(shape[1] + 1);
@@ -119,10 +119,9 @@ const Pattern::Transposed& Pattern::transposed() const {
         order[to] = from;
       }
     }
-    transposed_ = {std::make_shared<Pattern>(Shape{shape[1], shape[0]}, upload(rows, indices), starts),
-                   upload(order, indices)};
+    return {std::make_shared<Pattern>(Shape{shape[1], shape[0]}, upload(rows, indices), starts),
+            upload(order, indices)};
   });
-  return transposed_;
 }
 
 }  // namespace weft::detail

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
 #include <weft/tensor.hpp>
+
+#include "ir/fork.hpp"
 
 namespace weft::detail {
 
@@ -50,8 +51,7 @@ class Pattern {
   std::optional<LongRows> long_rows;
 
  private:
-  mutable std::once_flag transposing_;
-  mutable Transposed transposed_;
+  mutable Lazy<Transposed> transposed_;
 };
 
 /// A vector of `i32` or `i64` on the host. Unlike `to_vector`, it may be called while a function is traced.

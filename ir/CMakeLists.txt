@@ -4,9 +4,11 @@ weft_layer(weft_ir SOURCES
   dtype.cpp
   expand.cpp
   fail.cpp
+  fork.cpp
   graph.cpp
   hash.cpp
   integers.cpp
+  limit.cpp
   maths.cpp
   maths/exponential.cpp
   maths/gamma.cpp
@@ -16,9 +18,15 @@ weft_layer(weft_ir SOURCES
   maths/trigonometric.cpp
   monoid.cpp
   program.cpp
+  reals.cpp
   reducer.cpp
   reorder.cpp
   shape.cpp
   verify.cpp
 )
 target_include_directories(weft_ir SYSTEM PRIVATE ${WEFT_XXHASH_INCLUDE})
+
+target_sources(weft PRIVATE statics.cpp)
+foreach(symbol guard_acquire guard_release guard_abort atexit)
+  target_link_options(weft PRIVATE LINKER:--wrap=__cxa_${symbol})
+endforeach()

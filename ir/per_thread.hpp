@@ -15,6 +15,8 @@ template <class T>
 class PerThread {
  public:
   static T& get() { return object_ != nullptr ? *object_ : create(); }
+  /// Null if it has not been made, for callers that must not allocate.
+  static T* find() { return object_; }
 
  private:
   [[gnu::noinline]] static T& create() {
@@ -46,8 +48,12 @@ class FreeList {
   FreeList() = default;
   FreeList(const FreeList&) = delete;
   FreeList& operator=(const FreeList&) = delete;
-  ~FreeList() {
-    while (head_ != nullptr) ::operator delete(std::exchange(head_, head_->next), alignment);
+  ~FreeList() { clear(); }
+
+  static void discard(void* block) { ::operator delete(block, alignment); }
+
+  void clear() {
+    for (; length_ != 0; --length_) discard(std::exchange(head_, head_->next));
   }
 
   void* take(std::size_t bytes) {
@@ -57,7 +63,7 @@ class FreeList {
   }
 
   void give(void* block, std::size_t most_kept) {
-    if (length_ >= most_kept) return ::operator delete(block, alignment);
+    if (length_ >= most_kept) return discard(block);
     ++length_;
     head_ = new (block) Link{head_};
   }

@@ -12,6 +12,7 @@ weft_layer(weft_jit USES weft_ir PRECOMPILE <backends/backend.hpp> SOURCES
   accumulator.cpp
   arguments.cpp
   block_folder.cpp
+  cache_folder.cpp
   calls.cpp
   choices.cpp
   cost.cpp

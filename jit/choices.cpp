@@ -3,9 +3,9 @@
 
 #include <atomic>
 #include <bit>
-#include <mutex>
 #include <unordered_map>
 
+#include "ir/fork.hpp"
 #include "ir/per_thread.hpp"
 #include "jit/disk_cache.hpp"
 #include "jit/generator_identity.hpp"
@@ -18,7 +18,7 @@ std::atomic<std::uint64_t> stores = 0;
 
 /// What this process has tuned, which serves it even with no cache folder.
 struct Winners {
-  std::mutex mutex;
+  Mutex mutex;
   std::unordered_map<ir::Hash, Choices, ir::Hash::Bucket> by_class;
 };
 
@@ -28,7 +28,7 @@ Choices stored_choices(const ir::Hash& key) {
     const std::scoped_lock lock(mutex);
     if (const auto found = by_class.find(key); found != by_class.end()) return found->second;
   }
-  const backends::Binary text = read_cached(key).value_or(backends::Binary());
+  const backends::Binary text = read_cached(Cached::schedule, key).value_or(backends::Binary());
   return parse_schedule({reinterpret_cast<const char*>(text.data()), text.size()});
 }
 
@@ -78,11 +78,11 @@ ir::Hash size_class(const Kernel& kernel, const backends::Target& target) {
 }
 
 void store_choices(const ir::Hash& size_class, const Choices& choices) {
+  const std::string text = to_string(choices);
+  write_cached(Cached::schedule, size_class, std::as_bytes(std::span(text)));
   auto& [mutex, by_class] = immortal<Winners>();
   const std::scoped_lock lock(mutex);
   by_class[size_class] = choices;
-  const std::string text = to_string(choices);
-  write_cached(size_class, std::as_bytes(std::span(text)));
   ++stores;
 }
 

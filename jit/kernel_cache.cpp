@@ -3,6 +3,7 @@
 
 #include <chrono>
 
+#include "ir/limit.hpp"
 #include "jit/cache.hpp"
 #include "jit/disk_cache.hpp"
 #include "jit/generator_identity.hpp"
@@ -11,13 +12,24 @@
 namespace weft::compiler {
 namespace {
 
-using Kernels = SharedCache<backends::Executable, 4096>;
+using Kernels = SharedCache<backends::Executable>;
+
+constinit Limit limit("set_kernel_limit", "WEFT_KERNEL_LIMIT", [] { return std::int64_t{4096}; });
+
+/// Null if there is no entry, or one that is whole but cannot be loaded here.
+std::unique_ptr<backends::Executable> load_cached(const ir::Hash& key, const ir::Program& program,
+                                                  backends::Backend& backend) try {
+  const std::optional<backends::Binary> binary = read_cached(Cached::kernel, key);
+  return binary ? backend.load(program, *binary) : nullptr;
+} catch (const Error&) {
+  return nullptr;
+}
 
 std::unique_ptr<backends::Executable> load_or_compile(const ir::Hash& key, const ir::Program& program,
                                                       backends::Backend& backend) {
-  if (const std::optional<backends::Binary> binary = read_cached(key)) {
+  if (std::unique_ptr<backends::Executable> cached = load_cached(key, program, backend)) {
     count(Counter::disk_hits);
-    return backend.load(program, *binary);
+    return cached;
   }
   const auto start = std::chrono::steady_clock::now();
   ir::verify(program);
@@ -25,7 +37,7 @@ std::unique_ptr<backends::Executable> load_or_compile(const ir::Hash& key, const
   std::unique_ptr<backends::Executable> executable = backend.load(program, binary);
   count(Counter::compiled);
   count(Counter::compile_ns, std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count());
-  write_cached(key, binary);
+  write_cached(Cached::kernel, key, binary);
   return executable;
 }
 
@@ -42,3 +54,6 @@ std::shared_ptr<const backends::Executable> executable_for(const ir::Program& pr
 }
 
 }  // namespace weft::compiler
+
+void weft::set_kernel_limit(std::int64_t count) { compiler::limit.set(count); }
+std::int64_t weft::kernel_limit() { return compiler::limit.get(); }

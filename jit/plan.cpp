@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "ir/float_mode.hpp"
 #include "ir/per_thread.hpp"
 #include "jit/kernel_cache.hpp"
 #include "jit/lower.hpp"
@@ -78,8 +79,10 @@ bool Plan::add_call(const CallStep& call) {
 }
 
 const Plan& Plan::unfolded() const {
-  std::call_once(unfolding_, [&] { unfolded_ = std::make_unique<Plan>(graph_, backend_, nullptr, Folding::off); });
-  return *unfolded_;
+  return *unfolded_.get([&] {
+    const DefaultFloatEnvironment environment;
+    return std::make_unique<Plan>(graph_, backend_, nullptr, Folding::off);
+  });
 }
 
 /// Gives the temporary buffers the slots just past the graph's, and each the shortest life.
@@ -135,6 +138,7 @@ void Plan::run(const Step& step, std::span<const ir::Bits> slots, Stream stream)
 
 void Plan::run(std::span<const ir::Bits> slots, Stream stream) const {
   for (const auto& [slot, dtype] : nonzero_) {
+    const DefaultFloatMode mode;
     if (ir::decode_real(dtype, slots[slot]) == 0) return unfolded().run(slots, stream);
   }
   if (temporary_bytes_.empty()) {

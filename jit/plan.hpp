@@ -2,11 +2,11 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <span>
 #include <variant>
 #include <vector>
 
+#include "ir/fork.hpp"
 #include "jit/choices.hpp"
 
 namespace weft::compiler {
@@ -21,6 +21,8 @@ class Plan {
   void run(std::span<const ir::Bits> slots, Stream stream) const;
   /// The most that its temporary buffers hold at one time.
   double peak_bytes() const;
+  /// Its launches and library calls.
+  std::int64_t steps() const { return std::ssize(steps_); }
 
  private:
   struct Launch {
@@ -54,8 +56,7 @@ class Plan {
   // If one of these is 0, a plan without folding runs instead. It is made when first needed, from `graph_`.
   std::vector<HostNumber> nonzero_;
   ir::Graph graph_;
-  mutable std::once_flag unfolding_;
-  mutable std::unique_ptr<const Plan> unfolded_;
+  mutable Lazy<std::unique_ptr<const Plan>> unfolded_;
 };
 
 }  // namespace weft::compiler

@@ -6,6 +6,7 @@
 
 #include <weft/stats.hpp>
 
+#include "ir/float_mode.hpp"
 #include "ir/per_thread.hpp"
 
 namespace weft {
@@ -38,6 +39,7 @@ void compiler::count(Counter counter, std::int64_t amount) {
 }
 
 Stats stats() {
+  const DefaultFloatMode mode;
   return {total(Counter::compiled), total(Counter::disk_hits), total(Counter::launches), total(Counter::library_calls),
           static_cast<double>(total(Counter::compile_ns)) / 1e6};
 }

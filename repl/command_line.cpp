@@ -24,7 +24,7 @@ Runs NumPy-style scripts as fused kernels, on the CPU or an NVIDIA GPU.
   weft run FILE [ARG...]   runs a script, with FILE and the ARGs in argv
   weft tune FILE [ARG...]  runs it too, but first times the schedules of each kernel, and stores the best
   weft -c CODE [ARG...]    runs CODE
-  weft info                the version, CPU, threads, BLAS, GPUs and cache folder
+  weft info                the version, CPU, threads, BLAS, GPUs, cache folder and limits
   weft cache stats|clear   totals, or removes, the compiled kernels on disk
 
 Options go anywhere before a --, and win over their variables.

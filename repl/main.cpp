@@ -46,6 +46,23 @@ std::string read_script(const std::string& path) {
 
 void show(std::string_view label, const auto& value) { fmt::print("{:<10}{}\n", label, value); }
 
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string in_units(std::int64_t bytes) {
+  if (bytes >= 10 << 20) return fmt::format("{} MiB", bytes >> 20);
+  return bytes >= 10 << 10 ? fmt::format("{} KiB", bytes >> 10) : counted(bytes, "byte");
+}
+
+void show_folder() {
+  using Mode = weft::CacheStatus::Mode;
+  const auto [mode, reason] = weft::cache_status();
+  show("cache", weft::cache_dir());
+  if (mode != Mode::on)
+    show("", fmt::format("the cache is {}, because {}", mode == Mode::off ? "off" : "read-only", reason));
+}
+
 void show_info() {
   const weft::SystemInfo info = weft::system_info();
   show("weft", weft::version());
@@ -56,12 +73,15 @@ void show_info() {
   show("BLAS", info.blas);
   for (std::size_t index = 0; index < info.gpus.size(); ++index) show(fmt::format("GPU {}", index), info.gpus[index]);
   if (info.gpus.empty()) show("GPUs", "none; " + info.why_no_gpus);
-  show("cache", weft::cache_dir());
+  show_folder();
+  show("limits", fmt::format("{} on disk, {} in memory, {} of freed memory", in_units(weft::cache_limit()),
+                             counted(weft::kernel_limit(), "kernel"), in_units(weft::pool_limit())));
 }
 
 void show_cache(std::string_view label, const weft::CacheUsage& usage) {
-  show("cache", weft::cache_dir());
-  show(label, fmt::format("{} kernel{}, {} bytes", usage.kernels, usage.kernels == 1 ? "" : "s", usage.bytes));
+  show_folder();
+  const std::string schedules = usage.schedules == 0 ? "" : counted(usage.schedules, "tuned schedule") + ", ";
+  show(label, fmt::format("{}, {}{} bytes", counted(usage.kernels, "kernel"), schedules, usage.bytes));
 }
 
 void report_stats() {

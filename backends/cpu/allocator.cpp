@@ -8,11 +8,15 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <mutex>
 #include <new>
 #include <span>
 
+#include <weft/settings.hpp>
+
+#include "backends/cpu/quota.hpp"
 #include "ir/fail.hpp"
+#include "ir/fork.hpp"
+#include "ir/limit.hpp"
 #include "ir/per_thread.hpp"
 
 namespace weft::backends::cpu {
@@ -58,25 +62,35 @@ std::byte* map(std::size_t size) {
   return start + head;
 }
 
+std::int64_t default_pool_limit() {
+  const std::int64_t machine = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  return std::min(std::min(machine, bytes_in_quota().value_or(machine)) / 8, std::int64_t{4} << 30);
+}
+
+constinit Limit limit("set_pool_limit", "WEFT_POOL_LIMIT", default_pool_limit);
+
 class LargeBlocks {
  public:
+  /// Null if none of that size is idle.
   std::byte* take(std::size_t size) {
     const std::scoped_lock lock(mutex_);
     for (std::size_t i = count_; i-- > 0;) {
       if (idle_[i].size() == size) return remove(i).data();
     }
-    std::byte* block = map(size);
-    if (block != nullptr) return block;
-    while (count_ > 0) unmap(remove(0));
-    return map(size);
+    return nullptr;
   }
 
-  void give(std::span<std::byte> block) {
-    if (block.size() > cap_) return unmap(block);
+  void give(std::span<std::byte> block, std::size_t most_bytes) {
+    if (block.size() > most_bytes) return unmap(block);
     const std::scoped_lock lock(mutex_);
-    while (count_ == idle_.size() || bytes_ + block.size() > cap_) unmap(remove(0));
+    while (count_ == idle_.size() || bytes_ + block.size() > most_bytes) unmap(remove(0));
     idle_[count_++] = block;
     bytes_ += block.size();
+  }
+
+  void shrink_to(std::size_t most_bytes) {
+    const std::scoped_lock lock(mutex_);
+    while (bytes_ > most_bytes) unmap(remove(0));
   }
 
  private:
@@ -89,35 +103,73 @@ class LargeBlocks {
     return block;
   }
 
-  /// An eighth of the machine's memory, up to 4 GiB.
-  const std::size_t cap_ = std::min(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 8, 4L << 30);
-  std::mutex mutex_;
+  Mutex mutex_;
   /// Oldest first.
-  std::array<std::span<std::byte>, 64> idle_;
+  std::array<std::span<std::byte>, 64> idle_{};
   std::size_t count_ = 0;
   std::size_t bytes_ = 0;
 };
 
+constinit LargeBlocks large_blocks;
+
+/// Null if there is no memory.
+std::byte* try_to_allocate(std::size_t bytes) try {
+  if (unpooled) return static_cast<std::byte*>(::operator new(bytes, FreeList::alignment, std::nothrow));
+  if (bytes <= largest_small) {
+    const int size_class = class_of(bytes);
+    return static_cast<std::byte*>(PerThread<SmallBlocks>::get().by_class[size_class].take(smallest << size_class));
+  }
+  pool_limit();  // a bad variable throws here, so that it cannot in `release`
+  std::byte* block = large_blocks.take(mapped_size(bytes));
+  return block != nullptr ? block : map(mapped_size(bytes));
+} catch (const std::bad_alloc&) {
+  return nullptr;
+}
+
+auto retried_with_empty_pools(auto attempt) {
+  if (const auto outcome = attempt()) return outcome;
+  release_memory();
+  return attempt();
+}
+
 }  // namespace
 
 std::byte* allocate(std::size_t bytes) {
-  if (unpooled) return static_cast<std::byte*>(::operator new(bytes, std::align_val_t{smallest}));
-  std::byte* block = nullptr;
-  if (bytes <= largest_small) {
-    const int size_class = class_of(bytes);
-    block = static_cast<std::byte*>(PerThread<SmallBlocks>::get().by_class[size_class].take(smallest << size_class));
-  } else {
-    block = immortal<LargeBlocks>().take(mapped_size(bytes));
-  }
+  std::byte* block = retried_with_empty_pools([bytes] { return try_to_allocate(bytes); });
   if (block == nullptr) fail("allocate: the host has no memory for {} bytes", bytes);
   return block;
 }
 
 void release(std::byte* block, std::size_t bytes) noexcept {
-  if (unpooled) return ::operator delete(block, std::align_val_t{smallest});
-  if (bytes > largest_small) return immortal<LargeBlocks>().give({block, mapped_size(bytes)});
+  if (!unpooled && bytes > largest_small) return large_blocks.give({block, mapped_size(bytes)}, pool_limit());
+  SmallBlocks* small = PerThread<SmallBlocks>::find();
+  if (small == nullptr) return FreeList::discard(block);
   const int size_class = class_of(bytes);
-  PerThread<SmallBlocks>::get().by_class[size_class].give(block, most_small_bytes / smallest >> size_class);
+  small->by_class[size_class].give(block, most_small_bytes / smallest >> size_class);
+}
+
+bool has_room(std::size_t bytes) {
+  return retried_with_empty_pools([bytes] {
+    void* trial = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return trial != MAP_FAILED && munmap(trial, bytes) == 0;
+  });
+}
+
+void require_room(std::size_t bytes, std::string_view operation) {
+  if (!has_room(bytes)) fail("{}: the host has no memory for {} bytes of working space", operation, bytes);
 }
 
 }  // namespace weft::backends::cpu
+
+void weft::set_pool_limit(std::int64_t bytes) {
+  backends::cpu::limit.set(bytes);
+  backends::cpu::large_blocks.shrink_to(bytes);
+}
+
+std::int64_t weft::pool_limit() { return backends::cpu::limit.get(); }
+
+void weft::release_memory() {
+  backends::cpu::large_blocks.shrink_to(0);
+  if (auto* small = PerThread<backends::cpu::SmallBlocks>::find())
+    std::ranges::for_each(small->by_class, &FreeList::clear);
+}

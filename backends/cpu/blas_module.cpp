@@ -3,10 +3,24 @@
 
 #include <cblas.h>
 
+#include <algorithm>
 #include <array>
+
+// Only OpenBLAS has these.
+extern "C" {
+[[gnu::weak]] void* blas_memory_alloc(int position);
+[[gnu::weak]] void blas_memory_free(void* buffer);
+}
 
 namespace weft::backends::cpu {
 namespace {
+
+void (*drain_calls)() = nullptr;
+
+// A module is finalised before the libraries that it needs.
+[[gnu::destructor]] void finalise() {
+  if (drain_calls != nullptr) drain_calls();
+}
 
 class Cblas final : public BlasModule {
  public:
@@ -17,6 +31,21 @@ class Cblas final : public BlasModule {
     return "CBLAS";
 #endif
   }
+
+  // It hands out the free buffers that it has, before it maps another.
+  void add_buffer() const override {
+    static constinit std::array<void*, max_blas_callers> known{};
+    void* buffer = blas_memory_alloc != nullptr ? blas_memory_alloc(0) : nullptr;
+    if (buffer == nullptr) return;
+    if (std::ranges::find(known, buffer) != known.end()) {
+      add_buffer();
+    } else {
+      *std::ranges::find(known, nullptr) = buffer;
+    }
+    blas_memory_free(buffer);
+  }
+
+  void at_exit(void (*drain)()) const override { drain_calls = drain; }
 
   void multiply(DType dtype, std::int64_t m, std::int64_t n, std::int64_t k, const BlasMatrix& a, const BlasMatrix& b,
                 const BlasMatrix& d) const override {

@@ -14,12 +14,17 @@
 #include <array>
 #include <map>
 
+#include "backends/cpu/allocator.hpp"
 #include "backends/cpu/emit.hpp"
 #include "backends/cpu/maths_library.hpp"
+#include "ir/fork.hpp"
 #include "ir/per_thread.hpp"
 
 namespace weft::backends::cpu {
 namespace {
+
+/// Several times what the largest kernel takes.
+constexpr std::size_t room_to_compile = 32 << 20;
 
 /// LLVM's code generator, less the optional passes that find nothing to do in code that is already vectorised, hoisted
 /// and free of branches. That halves the time to compile, and slows no benchmark.
@@ -71,6 +76,8 @@ llvm::TargetMachine& generator_for(const Machine& machine) {
 }
 
 llvm::SmallVector<char, 0> generate(const ir::Program& program, const Machine& machine, llvm::CodeGenFileType type) {
+  const ForkGuard guard;
+  require_room(room_to_compile, "compile");
   llvm::TargetMachine& generator = generator_for(machine);
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
@@ -96,6 +103,7 @@ Binary compile_object(const ir::Program& program, const Machine& machine) {
 }
 
 std::string llvm_source(const ir::Program& program, const Machine& machine) {
+  const ForkGuard guard;
   llvm::LLVMContext context;
   llvm::Module module("weft", context);
   emit(program, machine, module);

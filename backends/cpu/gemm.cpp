@@ -37,17 +37,16 @@ class TiledProduct final : public Call {
     const BlasModule& module = blas_module();
     std::atomic<std::int64_t> next = workers;
     share_out(workers, true, [&](std::int64_t begin, std::int64_t end) {
-      const SerialBlas blas(module);
       for (std::int64_t worker = begin; worker < end; ++worker) {
         for (std::int64_t number = worker; number < tiles_; number = next++) {
           const Coordinates tile{number / counts_[2] / counts_[1], number / counts_[2] % counts_[1],
                                  number % counts_[2]};
           if (epilogue_) {
             std::byte* own = scratch.get() + worker * room;
-            multiply(blas, tile, arguments, own);
+            multiply(module, tile, arguments, own);
             finish(tile, arguments.subspan(2), own, reinterpret_cast<ir::Bits*>(own + tile_room));
           } else {
-            multiply(blas, tile, arguments, nullptr);
+            multiply(module, tile, arguments, nullptr);
           }
         }
       }
@@ -60,8 +59,9 @@ class TiledProduct final : public Call {
   }
 
   /// Into `scratch` if there is one, and otherwise into D.
-  void multiply(const SerialBlas& blas, const Coordinates& tile, std::span<const ir::Bits> arguments,
+  void multiply(const BlasModule& module, const Coordinates& tile, std::span<const ir::Bits> arguments,
                 std::byte* scratch) const {
+    const SerialBlas blas(module);
     const auto [first, row, column] = corner_of(tile);
     const auto [matrices, rows, columns] = gemm_.tile;
     for (std::int64_t matrix = first; matrix < std::min(first + matrices, extents_[0]); ++matrix) {

@@ -13,14 +13,19 @@
 
 #include <atomic>
 
+#include "backends/cpu/allocator.hpp"
 #include "backends/cpu/maths_library.hpp"
 #include "ir/fail.hpp"
+#include "ir/float_mode.hpp"
+#include "ir/fork.hpp"
 #include "ir/per_thread.hpp"
 
 namespace weft::backends::cpu {
 namespace {
 
 namespace orc = llvm::orc;
+
+constexpr std::size_t room_to_link = 2 << 20;
 
 /// Gives kernels the maths library's symbols, and no others.
 class MathsSymbols final : public orc::DefinitionGenerator {
@@ -48,28 +53,34 @@ struct Linker {
   std::atomic<std::uint64_t> libraries = 0;
 };
 
-void unload(orc::JITDylib& library) { llvm::consumeError(immortal<Linker>().session.removeJITDylib(library)); }
+void unload(orc::JITDylib& library) {
+  const ForkGuard guard;
+  const DefaultFloatMode mode;
+  llvm::consumeError(immortal<Linker>().session.removeJITDylib(library));
+}
 
 }  // namespace
 
 // Each kernel has a library to itself, so they can all have one name and be removed one by one.
-LoadedCode::LoadedCode(std::span<const std::byte> object)
-    : library_(immortal<Linker>().session.createBareJITDylib(std::to_string(immortal<Linker>().libraries++))) {
+LoadedCode::LoadedCode(std::span<const std::byte> object) {
+  const ForkGuard guard;
+  require_room(room_to_link + 8 * object.size(), "compile");
   auto& linker = immortal<Linker>();
-  library_.addGenerator(std::make_unique<MathsSymbols>());
+  library_ = &linker.session.createBareJITDylib(std::to_string(linker.libraries++));
+  library_->addGenerator(std::make_unique<MathsSymbols>());
   const llvm::StringRef bytes(reinterpret_cast<const char*>(object.data()), object.size());
-  llvm::Error error = linker.layer.add(library_, llvm::MemoryBuffer::getMemBufferCopy(bytes));
+  llvm::Error error = linker.layer.add(*library_, llvm::MemoryBuffer::getMemBufferCopy(bytes));
   if (!error) {
-    auto symbol = linker.session.lookup({&library_}, entry_name);
+    auto symbol = linker.session.lookup({library_}, entry_name);
     if (symbol) entry_ = symbol->getAddress().toPtr<Entry*>();
     error = symbol.takeError();
   }
   if (error) {
-    unload(library_);
+    unload(*library_);
     fail("compile: a kernel could not be loaded: {}", toString(std::move(error)));
   }
 }
 
-LoadedCode::~LoadedCode() { unload(library_); }
+LoadedCode::~LoadedCode() { unload(*library_); }
 
 }  // namespace weft::backends::cpu

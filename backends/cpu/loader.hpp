@@ -27,7 +27,7 @@ class LoadedCode {
   Entry* entry() const { return entry_; }
 
  private:
-  llvm::orc::JITDylib& library_;
+  llvm::orc::JITDylib* library_ = nullptr;
   Entry* entry_ = nullptr;
 };
 

@@ -7,8 +7,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 
 #include "ir/fail.hpp"
+#include "ir/float_mode.hpp"
 
 namespace weft::backends::cpu {
 namespace {
@@ -18,8 +20,11 @@ using Wide = long double;
 
 template <auto is_trusted, auto exact>
 void repair(double* results, const double* a, const double* b, std::int64_t lanes) {
+  std::optional<DefaultFloatEnvironment> environment;  // a launch sets only the mode of float and double
   for (std::int64_t i = 0; i < lanes; ++i) {
-    if (!is_trusted(a[i], b[i], results[i])) results[i] = static_cast<double>(exact(a[i], b[i]));
+    if (is_trusted(a[i], b[i], results[i])) continue;
+    if (!environment) environment.emplace();
+    results[i] = static_cast<double>(exact(a[i], b[i]));
   }
 }
 

@@ -6,10 +6,12 @@
 #include <filesystem>
 
 #include "ir/fail.hpp"
+#include "ir/float_mode.hpp"
 
 namespace weft::backends::cpu {
 
 void* find_in_module(const char* file, const char* symbol) {
+  const DefaultFloatEnvironment environment;
   void* module = dlopen(file, RTLD_NOW | RTLD_LOCAL);
   // A sanitizer in the host wraps `dlopen`, which then misses this library's run path.
   if (Dl_info self; module == nullptr && dladdr(reinterpret_cast<void*>(&find_in_module), &self) != 0) {

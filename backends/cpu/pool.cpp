@@ -11,11 +11,12 @@
 #include <chrono>
 #include <climits>
 #include <csignal>
+#include <memory>
 #include <mutex>
-#include <system_error>
 #include <thread>
 
 #include "backends/cpu/threads.hpp"
+#include "ir/fork.hpp"
 
 namespace weft::backends::cpu {
 namespace {
@@ -27,7 +28,7 @@ constexpr int max_pieces = 8;
 
 void relax() {
 #if defined(__x86_64__)
-  _mm_pause();
+  __builtin_ia32_pause();
 #endif
 }
 
@@ -59,6 +60,8 @@ class SignalsBlocked {
 
 class Pool {
  public:
+  bool is_in_this_process() const { return born_ == fork_generation(); }
+
   bool run(std::int64_t count, int threads, const Work& work) {
     const std::unique_lock lock(in_use_, std::try_to_lock);
     if (!lock) return false;
@@ -97,7 +100,7 @@ class Pool {
   void hire(int wanted) try {
     const SignalsBlocked blocked;
     for (; workers_ < wanted; ++workers_) std::thread([this, own = workers_ + 1] { serve(own); }).detach();
-  } catch (const std::system_error&) {
+  } catch (const std::exception&) {
     workers_ = wanted;
   }
 
@@ -133,6 +136,7 @@ class Pool {
     if (finished != 0) unfinished_.fetch_sub(finished, std::memory_order_release);
   }
 
+  const std::uint32_t born_ = fork_generation();
   std::mutex in_use_;
   int workers_ = 0;
   std::atomic<int> sleepers_ = 0;
@@ -145,16 +149,16 @@ class Pool {
 };
 
 /// Never destroyed, since its workers never end. A forked child has none of them, and starts a pool of its own.
-Pool*& pool() {
-  static Pool* current = [] {
-    pthread_atfork(nullptr, nullptr, [] { pool() = new Pool; });
-    return new Pool;
-  }();
-  return current;
+Pool& pool() {
+  static std::atomic<Pool*> current = nullptr;
+  Pool* found = current.load(std::memory_order_acquire);
+  if (found != nullptr && found->is_in_this_process()) return *found;
+  auto made = std::make_unique<Pool>();
+  return current.compare_exchange_strong(found, made.get()) ? *made.release() : *found;
 }
 
 }  // namespace
 
-bool run_on_pool(std::int64_t count, int threads, const Work& work) { return pool()->run(count, threads, work); }
+bool run_on_pool(std::int64_t count, int threads, const Work& work) { return pool().run(count, threads, work); }
 
 }  // namespace weft::backends::cpu

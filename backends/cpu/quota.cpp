@@ -1,18 +1,19 @@
-// A quota is so many microseconds in each period. Version 2 keeps both in one file, and version 1 in two.
+// Version 2 of the control groups has one tree for all controllers, and version 1 has a tree for each.
 #include "backends/cpu/quota.hpp"
 
 #include <algorithm>
 #include <climits>
-#include <cmath>
 #include <fstream>
 
 namespace weft::backends::cpu {
 namespace {
 
-/// A group without a limit has a quota of "max" or -1.
-std::optional<int> cores_of(const std::string& folder, bool unified) {
-  double quota = 0;
-  double period = 0;
+using Amount = std::optional<std::int64_t>;
+
+/// So many microseconds in each period. A group without a limit has a quota of "max" or -1.
+Amount cores_of(const std::string& folder, bool unified) {
+  std::int64_t quota = 0;
+  std::int64_t period = 0;
   if (unified) {
     std::ifstream(folder + "/cpu.max") >> quota >> period;
   } else {
@@ -20,26 +21,39 @@ std::optional<int> cores_of(const std::string& folder, bool unified) {
     std::ifstream(folder + "/cpu.cfs_period_us") >> period;
   }
   if (quota <= 0 || period <= 0) return {};
-  return static_cast<int>(std::min<double>(std::ceil(quota / period), INT_MAX));
+  return std::min<std::int64_t>((quota - 1) / period + 1, INT_MAX);
 }
 
-}  // namespace
+Amount bytes_of(const std::string& folder, bool unified) {
+  std::int64_t bytes = 0;
+  std::ifstream(folder + (unified ? "/memory.max" : "/memory.limit_in_bytes")) >> bytes;
+  return bytes > 0 ? Amount(bytes) : std::nullopt;
+}
 
-std::optional<int> cores_in_quota(const std::string& root) {
-  std::optional<int> least;
+Amount tightest(const std::string& root, const std::string& controller, auto limit_of) {
+  const std::string listed = ',' + controller + ',';
+  const std::string top = root + "/sys/fs/cgroup";
+  const std::string own_tree = top + '/' + controller;
+  Amount least;
   std::ifstream groups(root + "/proc/self/cgroup");
   for (std::string number, controllers, path;
        std::getline(groups, number, ':') && std::getline(groups, controllers, ':') && std::getline(groups, path);) {
     const bool unified = controllers.empty();
-    if (!unified && (',' + controllers + ',').find(",cpu,") == std::string::npos) continue;
-    const std::string mount = root + (unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu");
+    if (!unified && (',' + controllers + ',').find(listed) == std::string::npos) continue;
     // A container may see its own group at the top, whatever its path says, and this finds that too.
     for (path += path.ends_with('/') ? "" : "/"; path.starts_with('/');) {
       path.erase(path.rfind('/'));
-      if (const auto cores = cores_of(mount + path, unified)) least = std::min(*cores, least.value_or(INT_MAX));
+      const Amount limit = limit_of((unified ? top : own_tree) + path, unified);
+      if (limit) least = std::min(*limit, least.value_or(*limit));
     }
   }
   return least;
 }
+
+}  // namespace
+
+std::optional<int> cores_in_quota(const std::string& root) { return tightest(root, "cpu", cores_of); }
+
+std::optional<std::int64_t> bytes_in_quota(const std::string& root) { return tightest(root, "memory", bytes_of); }
 
 }  // namespace weft::backends::cpu

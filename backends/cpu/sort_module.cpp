@@ -3,6 +3,8 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
+#include <array>
+
 #include "ir/per_thread.hpp"
 
 namespace weft::backends::cpu {
@@ -24,6 +26,11 @@ constexpr HighwaySort highway;
 
 }  // namespace
 
-const SortModule* weft_sort_module() { return &highway; }
+// One sort initialises the module's statics now, while its loader holds off any fork.
+const SortModule* weft_sort_module() {
+  std::array<std::uint64_t, 2> items{};
+  highway.sort(items);
+  return &highway;
+}
 
 }  // namespace weft::backends::cpu

@@ -7,42 +7,9 @@
 
 #include <weft/settings.hpp>
 
-#if defined(__x86_64__)
-#include <xmmintrin.h>
-#else
-#include <cfenv>
-#endif
+#include "ir/float_mode.hpp"
 
 namespace weft::backends::cpu {
-
-/// Rounds to nearest, keeps subnormals and masks traps while it lives, whatever the host has set on this thread.
-class DefaultFloatMode {
- public:
-  DefaultFloatMode(const DefaultFloatMode&) = delete;
-  DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
-
-#if defined(__x86_64__)
-  DefaultFloatMode() {
-    if (differs()) _mm_setcsr(_MM_MASK_MASK);
-  }
-  ~DefaultFloatMode() {
-    if (differs()) _mm_setcsr(saved_);
-  }
-
- private:
-  bool differs() const { return (saved_ & ~_MM_EXCEPT_MASK) != _MM_MASK_MASK; }
-  unsigned saved_ = _mm_getcsr();
-#else
-  DefaultFloatMode() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~DefaultFloatMode() { std::fesetenv(&saved_); }
-
- private:
-  std::fenv_t saved_{};
-#endif
-};
 
 inline constexpr int max_threads = 1024;
 

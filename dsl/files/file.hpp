@@ -11,11 +11,13 @@
 #include <weft/files.hpp>
 
 #include "ir/fail.hpp"
+#include "ir/float_mode.hpp"
 
 namespace weft::files {
 
-/// Runs `action`, and starts the message of any error with `subject`.
+/// Runs `action` in the default floating-point mode, and starts the message of any error with `subject`.
 auto about(std::string_view subject, const auto& action) {
+  const DefaultFloatEnvironment environment;
   try {
     return action();
   } catch (const Error& error) {

@@ -146,6 +146,7 @@ Terminal terminal_of(int descriptor) {
 }
 
 std::string imshow(const Expr& image, const Terminal& terminal, const Shading& shading) {
+  const DefaultFloatMode mode;
   const Colormap colormap =
       terminal.colours == Colours::off ? Colormap::gray : shading.colormap.value_or(Colormap::viridis);
   const Image pixels = files::about("imshow", [&] { return Image(image, {colormap, shading.low, shading.high}); });

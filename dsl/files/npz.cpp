@@ -2,9 +2,9 @@
 #include <zip.h>
 
 #include <map>
-#include <mutex>
 
 #include "dsl/files/npy.hpp"
+#include "ir/fork.hpp"
 
 namespace weft {
 namespace {
@@ -176,7 +176,7 @@ class Archive::Reader {
   std::uint64_t bytes_;
   std::vector<std::string> names_;
   std::map<std::string, zip_uint64_t, std::less<>> indices_;
-  std::mutex mutex_;
+  Mutex mutex_;
   Zip zip_;
 };
 

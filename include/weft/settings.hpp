@@ -24,4 +24,21 @@ WEFT_API Isa isa();
 WEFT_API void set_cache_dir(const std::string& folder);
 WEFT_API std::string cache_dir();
 
+/// The bytes that the entries in that folder may take (`WEFT_CACHE_LIMIT`), by default 256 MiB. Past it, the next
+/// write evicts those that were used longest ago. With 0 the folder is only read.
+WEFT_API void set_cache_limit(std::int64_t bytes);
+WEFT_API std::int64_t cache_limit();
+
+/// How many loaded kernels are kept in memory (`WEFT_KERNEL_LIMIT`), by default 4,096. The plans of formulas, and the
+/// traces of jit functions, each keep as many steps.
+WEFT_API void set_kernel_limit(std::int64_t count);
+WEFT_API std::int64_t kernel_limit();
+
+/// The bytes of freed host memory that wait to be used again (`WEFT_POOL_LIMIT`): by default an eighth of what the
+/// machine or the cgroup has, up to 4 GiB.
+WEFT_API void set_pool_limit(std::int64_t bytes);
+WEFT_API std::int64_t pool_limit();
+/// Gives that memory back to the system.
+WEFT_API void release_memory();
+
 }  // namespace weft

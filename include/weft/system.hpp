@@ -28,9 +28,23 @@ struct SystemInfo {
 /// Starts the CUDA driver, if there is one.
 WEFT_API SystemInfo system_info();
 
+/// What this process can do with `cache_dir()`.
+struct CacheStatus {
+  enum class Mode : std::uint8_t { on, read_only, off };
+
+  Mode mode = Mode::on;
+  /// Why it is not on, for people to read.
+  std::string reason;
+};
+
+/// Looks at the folder now, and changes nothing.
+WEFT_API CacheStatus cache_status();
+
 struct CacheUsage {
   std::int64_t kernels = 0;
   std::int64_t bytes = 0;
+  /// Those that tuning has stored.
+  std::int64_t schedules = 0;
 };
 
 /// The entries in `cache_dir()`. Throws if the folder exists and cannot be read.
