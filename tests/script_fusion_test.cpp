@@ -170,6 +170,19 @@ TEST_CASE("a sum that two evaluations need is computed once") {
   CHECK(session.run("print(explain(pairs, ones((2000, 3))))").find("32 MB") == std::string::npos);
 }
 
+TEST_CASE("a global or an item keeps its value if a function assigns it a bad gather" *
+          doctest::skip(!test::on_cpu())) {
+  for (const char* statement :
+       {"g = x[i] + 1", "g += sum(x[i])", "d['k'] = x[i][1:]", "d['k'] += sum(x[i])", "g, n = x[i], 0"}) {
+    CAPTURE(statement);
+    test::Session session;
+    REQUIRE(session.run(fmt::format("x = arange(3); g = 5; d = {{'k': 6}}\ndef f(i):\n  global g\n  {}", statement)) ==
+            "");
+    CHECK(session.run("f(array([0, 3]))").ends_with("3 is out of range for an axis of extent 3"));
+    CHECK(session.run("print(g, d)") == "5 {'k': 6}");
+  }
+}
+
 TEST_CASE("an assignment that fails in a kernel keeps the old value") {
   for (const char* statement : {"d['k'] = x[bad]", "d['k'] += x[bad][0]", "items[0] = x[bad]", "y, x[0] = x[bad], 0"}) {
     CAPTURE(statement);

@@ -9,6 +9,7 @@ weft_layer(weft_text USES weft_dsl PRECOMPILE <dsl/text/value.hpp> SOURCES ${tab
   builtins.cpp
   c_interface.cpp
   conversions.cpp
+  cycles.cpp
   evaluate.cpp
   execute.cpp
   format.cpp

@@ -189,6 +189,12 @@ const Tensor& Arrays::tensor(Array& array) {
   return *array.tensor_;
 }
 
+void Arrays::store_if_indexed(Array& array) {
+  if (!array.is_pending() || tracer || is_under_grad) return;
+  const auto is_gather = [](const detail::Term& term) { return term.kind == ir::NodeKind::gather; };
+  if (TermWalk().any_of(array.formula_, is_gather)) tensor(array);
+}
+
 void Arrays::write(Array& destination, const Expr& value) {
   const bool is_unseen = destination.is_pending() && destination.base() == nullptr && destination.views_ == 0;
   if (is_unseen && value.device() == destination.device()) {

@@ -6,35 +6,11 @@
 
 #include <weft/tensor.hpp>
 
+#include "dsl/text/link.hpp"
 #include "dsl/text/value.hpp"
 #include "ir/dtype.hpp"
 
 namespace weft::text {
-
-/// A place in a ring, which it leaves when it dies.
-class Link {
- public:
-  Link() = default;
-  Link(const Link&) = delete;
-  Link& operator=(const Link&) = delete;
-  ~Link() { leave(); }
-
-  Link* next() const { return next_; }
-  void join_before(Link& other) {
-    next_ = &other;
-    previous_ = std::exchange(other.previous_, this);
-    previous_->next_ = this;
-  }
-  void leave() {
-    previous_->next_ = next_;
-    next_->previous_ = previous_;
-    next_ = previous_ = this;
-  }
-
- private:
-  Link* next_ = this;
-  Link* previous_ = this;
-};
 
 /// Stored, or pending: a formula that has yet to run.
 class Array final : public Object, private Link {
@@ -116,6 +92,8 @@ class Arrays {
   const Tensor& tensor(Array& array);
   /// Evaluates those of `values` that are pending arrays.
   void store_together(std::span<const Value> values);
+  /// Evaluates it if it reads at positions that are data, which may be out of range.
+  void store_if_indexed(Array& array);
   /// Writes in place, by the rules of `assign`.
   void write(Array& destination, const Expr& value);
 

@@ -51,6 +51,7 @@ class Derivative final : public Object {
     return fmt::format("<gradient of {}>", text::repr(machine, function_));
   }
   void add_to(Snapshot& snapshot) override { snapshot.add(function_); }
+  void for_each_held(const Visitor& visit) const override { visit(function_); }
 
   Value call(Machine& machine, const Arguments& arguments) override {
     // The call may rebind the last name that holds this.

@@ -194,6 +194,11 @@ void Function::add_to(Snapshot& snapshot) {
   snapshot.add_globals(*unit->globals);
 }
 
+void Function::for_each_held(const Visitor& visit) const {
+  for (const Value& cell : cells) visit(cell);
+  for (const auto& parameter : signature.parameters) visit(parameter.fallback);
+}
+
 std::string Function::help() const {
   std::string parameters;
   for (const Node* parameter : node.from(0).first(node.children.size() - 1)) {

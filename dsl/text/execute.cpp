@@ -17,6 +17,7 @@ bool has_subscript(const Node& target) {
 
 Frame::Flow Frame::execute(const Node& node) {
   at(node).poll();
+  machine_.cycles.collect_if_due();
   check_stack();
   switch (node.form) {
     case Form::block:
@@ -52,6 +53,12 @@ void Frame::end_statement(const Node& node) {
   if (level_ != Level::function) at(node).arrays.store_all();
 }
 
+/// For a place that outlives the call. It keeps its old value if `value` turns out to have a bad index.
+void Frame::before_overwriting(const Node& node, const Value& value) {
+  end_statement(node);
+  if (Array* array = value.as<Array>()) at(node).arrays.store_if_indexed(*array);
+}
+
 void Frame::show(const Node& node) {
   const Value value = evaluate(node[0]);
   end_statement(node);
@@ -75,12 +82,12 @@ void Frame::assign(const Node& node) {
 
 void Frame::bind(const Node& target, Value value) {
   if (target.form == Form::name) {
-    if (!target.slot) end_statement(target);
+    if (!target.slot) before_overwriting(target, value);
     variable(target) = std::move(value);
   } else if (target.form == Form::subscript) {
     const Value owner = evaluate(target[0]);
     Value key = evaluate(target[1]);
-    if (!owner.is<Array>()) end_statement(target);
+    if (!owner.is<Array>()) before_overwriting(target, value);
     at(target);
     container(owner).set(machine_, std::move(key), std::move(value));
   } else {
@@ -114,7 +121,7 @@ void Frame::update(const Node& node) {
     const Value left = read(target);
     Value right = evaluate(node[1]);
     Value result = text::update(at(node), node.op, left, std::move(right));
-    end_statement(node);
+    target.slot ? end_statement(node) : before_overwriting(node, result);
     variable(target) = std::move(result);
     return;
   }
@@ -124,7 +131,7 @@ void Frame::update(const Node& node) {
   Value item = container(owner).get(machine_, key);
   Value right = evaluate(node[1]);
   item = text::update(at(node), node.op, item, std::move(right));
-  if (!owner.is<Array>()) end_statement(node);
+  if (!owner.is<Array>()) before_overwriting(node, item);
   container(owner).set(machine_, key, std::move(item));
   end_statement(node);
 }

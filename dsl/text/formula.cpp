@@ -8,6 +8,7 @@
 #include "dsl/text/frame.hpp"
 #include "dsl/text/lexer.hpp"
 #include "dsl/text/term_walk.hpp"
+#include "ir/float_mode.hpp"
 
 namespace weft {
 
@@ -73,6 +74,7 @@ Formula::Formula(std::string_view text, std::vector<std::string> parameters, con
     if (!is_name(name)) fail("formula: '{}' cannot be the name of a parameter", name);
     if (std::ranges::count(parameters, name) > 1) fail("formula: the parameter '{}' is repeated", name);
   }
+  const DefaultFloatEnvironment environment;
   const auto unit = std::make_shared<Unit>("<formula>", text);
   parse_formula(unit->program, limits.nodes);
   resolve_formula(unit->program, parameters);
@@ -96,10 +98,12 @@ Tensor Formula::run(Packed arguments) const {
 }
 
 Expr Formula::expand(std::span<const Expr> operands) const {
+  const DefaultFloatEnvironment environment;
   check_count(operands.size());
   const Node& root = *body_->unit->program.root;
   Meter meter(body_->limits);
   Machine machine;
+  const Cycles::Scope scope(machine.cycles);
   machine.steps_left = std::min(body_->limits.nodes, INT64_MAX / steps_per_node) * steps_per_node;
   machine.place = root.place;
   machine.arrays.tracer = [&](const Expr& formula) { meter.count(formula); };

@@ -51,6 +51,7 @@ class Frame {
   std::string fill_in(const Node& node);
 
   void end_statement(const Node& node);
+  void before_overwriting(const Node& node, const Value& value);
   void show(const Node& node);
   void assign(const Node& node);
   void bind(const Node& target, Value value);
@@ -68,11 +69,13 @@ class Frame {
 };
 
 /// A variable that two functions share.
-struct Cell final : Object {
+struct Cell final : Holder {
   static constexpr Tag tag = Tag::cell;
-  explicit Cell(Value first) : Object(tag), value(std::move(first)) {}
+  explicit Cell(Value first) : Holder(tag), value(std::move(first)) {}
   std::string_view type_name() const override { return "cell"; }
   void add_to(Snapshot& snapshot) override;
+  void for_each_held(const Visitor& visit) const override { visit(value); }
+  void let_go() override { value = {}; }
 
   Value value;
 };
@@ -87,6 +90,7 @@ struct Function final : Object {
   /// Its signature, and its docstring.
   std::string help() const override;
   void add_to(Snapshot& snapshot) override;
+  void for_each_held(const Visitor& visit) const override;
 
   std::shared_ptr<const Unit> unit;
   const Node& node;

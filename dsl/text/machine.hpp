@@ -46,6 +46,7 @@ class Machine {
   }
 
   Arrays arrays;
+  Cycles cycles;
   /// Where new arrays go. In a formula they have no device, and join that of its arguments.
   std::optional<Device> device;
   std::function<void(std::string_view)> output;

@@ -111,6 +111,10 @@ void Sequence::add_to(Snapshot& snapshot) {
   for (const Value& item : items) snapshot.add(item);
 }
 
+void Sequence::for_each_held(const Visitor& visit) const {
+  for (const Value& item : items) visit(item);
+}
+
 Value Dict::find(Machine& machine, const Value& key) const {
   const auto found = times_.find(spelling_of_key(machine, key));
   return found == times_.end() ? Value() : items_.at(found->second).value;
@@ -139,6 +143,18 @@ void Dict::add_to(Snapshot& snapshot) {
   snapshot.keep(times_);
   snapshot.keep(items_);
   for (const auto& [time, item] : items_) snapshot.add(item.value);
+}
+
+void Dict::for_each_held(const Visitor& visit) const {
+  for (const auto& [time, item] : items_) {
+    visit(item.key);
+    visit(item.value);
+  }
+}
+
+void Dict::let_go() {
+  times_.clear();
+  items_.clear();
 }
 
 Value Dict::iterate(Machine& /*machine*/) {

@@ -7,7 +7,7 @@
 
 #include <weft/index.hpp>
 
-#include "dsl/text/value.hpp"
+#include "dsl/text/cycles.hpp"
 
 namespace weft::text {
 
@@ -29,10 +29,10 @@ struct Text final : Object {
   bool is_report = false;
 };
 
-struct Sequence final : Object {
+struct Sequence final : Holder {
   static constexpr Tag tag = Tag::sequence;
   enum class Kind : bool { tuple, list };
-  Sequence(Kind which, Values values) : Object(tag), kind(which), items(std::move(values)) {}
+  Sequence(Kind which, Values values) : Holder(tag, which == Kind::list), kind(which), items(std::move(values)) {}
 
   std::string_view type_name() const override { return kind == Kind::list ? "list" : "tuple"; }
   std::string repr(Machine& machine) override;
@@ -41,6 +41,8 @@ struct Sequence final : Object {
   void set(Machine& machine, Value key, Value value) override;
   void erase(Machine& machine, const Value& key) override;
   void add_to(Snapshot& snapshot) override;
+  void for_each_held(const Visitor& visit) const override;
+  void let_go() override { items.clear(); }
 
   const Kind kind;
   Values items;
@@ -51,7 +53,7 @@ inline Value list_of(Values items) { return Value::make<Sequence>(Sequence::Kind
 inline Value tuple_of(const Dims& dims) { return tuple_of(Values(dims.begin(), dims.end())); }
 
 /// Keeps the order of insertion.
-class Dict final : public Object {
+class Dict final : public Holder {
  public:
   struct Item {
     Value key;
@@ -65,6 +67,8 @@ class Dict final : public Object {
   void set(Machine& machine, Value key, Value value) override;
   void erase(Machine& machine, const Value& key) override;
   void add_to(Snapshot& snapshot) override;
+  void for_each_held(const Visitor& visit) const override;
+  void let_go() override;
   Value iterate(Machine& machine) override;
 
   /// Unbound if it is absent.

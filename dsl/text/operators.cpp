@@ -152,6 +152,7 @@ struct Method final : Object {
   std::string_view type_name() const override { return "method"; }
   std::string help() const override { return builtin.help(); }
   void add_to(Snapshot& snapshot) override { snapshot.add(self); }
+  void for_each_held(const Visitor& visit) const override { visit(self); }
   Value call(Machine& machine, const Arguments& arguments) override {
     Values positional{self};
     positional.insert(positional.end(), arguments.positional.begin(), arguments.positional.end());

@@ -8,6 +8,7 @@
 #include "dsl/text/lexer.hpp"
 #include "dsl/text/operators.hpp"
 #include "dsl/text/registry.hpp"
+#include "ir/float_mode.hpp"
 
 namespace weft {
 
@@ -48,6 +49,7 @@ struct Interpreter::State {
 
 Interpreter::Interpreter(Options options) : state_(std::make_unique<State>()) {
   Machine& machine = state_->machine;
+  const Cycles::Scope scope(machine.cycles);
   machine.device = options.device;
   machine.output = std::move(options.output);
   if (options.terminal) machine.terminal = std::move(options.terminal);
@@ -59,7 +61,9 @@ Interpreter& Interpreter::operator=(Interpreter&&) noexcept = default;
 Interpreter::~Interpreter() = default;
 
 std::optional<int> Interpreter::run(std::string_view text, std::string_view file, Echo echo) {
+  const DefaultFloatEnvironment environment;
   Machine& machine = state_->machine;
+  const Cycles::Scope scope(machine.cycles);
   machine.is_interrupted = false;
   const auto parsed = std::make_shared<Unit>(file, text);
   parsed->globals = &state_->globals;
@@ -91,6 +95,7 @@ void Interpreter::set(std::string_view name, const Tensor& value) {
 }
 
 Tensor Interpreter::get(std::string_view name) {
+  const DefaultFloatEnvironment environment;
   const auto found = state_->globals.find(name);
   if (found == state_->globals.end() || !found->second.is_bound()) {
     fail("get: '{}' is not defined{}", name, suggestion(name, state_->variable_names()));
@@ -126,6 +131,7 @@ std::string Interpreter::help(std::string_view name) const {
 }
 
 bool Interpreter::is_incomplete(std::string_view text) {
+  const DefaultFloatEnvironment environment;
   const Program program("", text);
   std::vector<Token> tokens;
   try {

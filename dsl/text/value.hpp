@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -64,6 +65,8 @@ class Object {
   /// Makes `Value::as` quick for the types that the interpreter itself looks for.
   enum class Tag : std::uint8_t { other, text, sequence, slice, array, cell };
 
+  using Visitor = std::function<void(const Value&)>;
+
   explicit Object(Tag kind = Tag::other) : tag_(kind) {}
   Object(const Object&) = delete;
   Object& operator=(const Object&) = delete;
@@ -91,9 +94,12 @@ class Object {
   virtual Value as_array(Machine& machine);
   /// Shows `snapshot` whatever in it a script can change, and the values that it holds.
   virtual void add_to(Snapshot& /*snapshot*/) {}
+  /// Shows `visit` each value that it holds, for `Cycles`. One that it leaves out is only kept for longer.
+  virtual void for_each_held(const Visitor& /*visit*/) const {}
 
   bool has_tag(Tag kind) const { return tag_ == kind; }
-  bool is_shared() const { return references_.load(std::memory_order_acquire) > 1; }
+  std::int64_t references() const { return references_.load(std::memory_order_acquire); }
+  bool is_shared() const { return references() > 1; }
 
   friend void retain(Object* object) noexcept { object->references_.fetch_add(1, std::memory_order_relaxed); }
   friend void release(Object* object) noexcept;
