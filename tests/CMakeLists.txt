@@ -22,13 +22,16 @@ target_sources(weft_tests PRIVATE ${PROJECT_SOURCE_DIR}/backends/cpu/quota.cpp)
 target_include_directories(weft_tests PRIVATE . ${PROJECT_SOURCE_DIR})
 target_link_libraries(weft_tests PRIVATE weft weft_ulp weft_test_options Threads::Threads PNG::PNG)
 set_source_files_properties(npy_test.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+set_source_files_properties(cache_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                            WEFT_IDENTITY_SOURCE="${PROJECT_BINARY_DIR}/jit/generator_identity.cpp")
 # These loop over millions of elements.
 set_source_files_properties(support.cpp ${oracle_files} PROPERTIES COMPILE_OPTIONS "-O1;${weft_unsanitized}"
                             SKIP_PRECOMPILE_HEADERS ON)
 weft_precompile(weft_tests <weft/weft.hpp>)
 
-add_executable(weft_probe probe.cpp)
-target_link_libraries(weft_probe PRIVATE weft weft_test_options)
+add_executable(weft_probe probe.cpp hosts/concurrency.cpp hosts/exhaustion.cpp hosts/floats.cpp)
+target_include_directories(weft_probe PRIVATE .)
+target_link_libraries(weft_probe PRIVATE weft weft_test_options OpenMP::OpenMP_CXX)
 add_dependencies(weft_tests weft_probe)
 
 function(weft_add_shard name filter)
@@ -50,6 +53,14 @@ if(WEFT_HAVE_CUDA AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt)
   add_subdirectory(cuda)
   set(WEFT_SHIM_ENVIRONMENT ${WEFT_SHIM_ENVIRONMENT} PARENT_SCOPE)
   weft_add_suite(shim WEFT_TEST_DEVICE=cuda WEFT_TEST_EMULATED=1 ${WEFT_SHIM_ENVIRONMENT})
+endif()
+
+# A sanitizer holds on to freed memory.
+if(NOT WEFT_SANITIZE)
+  foreach(workload shapes calls)
+    add_test(NAME soak.${workload} COMMAND weft_soak ${workload})
+    set_tests_properties(soak.${workload} PROPERTIES ENVIRONMENT WEFT_CACHE_DIR=off)
+  endforeach()
 endif()
 
 add_executable(weft_ir_tests ir/program_test.cpp)

@@ -1,7 +1,13 @@
 // The kernel caches, in memory and on disk, and the settings that steer them.
+#include <dlfcn.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <future>
+#include <random>
 #include <sstream>
 
 #include "support.hpp"
@@ -22,7 +28,7 @@ std::string run_with_cache(const std::string& folder, const std::string& environ
 std::vector<fs::path> files_in(const TemporaryFolder& folder) {
   std::vector<fs::path> files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder.path())) {
-    if (entry.is_regular_file()) files.push_back(entry.path());
+    if (entry.is_regular_file() && entry.path().filename() != ".weft-tally") files.push_back(entry.path());
   }
   return files;
 }
@@ -101,7 +107,7 @@ TEST_CASE("a damaged or foreign entry is compiled again and replaced") {
 
 TEST_CASE("processes that fill one cache at once leave only whole entries") {
   const TemporaryFolder folder;
-  std::vector<std::future<std::string>> runs(4);
+  std::vector<std::future<std::string>> runs(emulated() ? 4 : 16);
   for (auto& run : runs) run = std::async(std::launch::async, [&] { return run_with_cache(folder.path()); });
   for (auto& run : runs) CHECK(run.get().starts_with("12 and 5, "));
   CHECK(files_in(folder).size() == 2);
@@ -123,6 +129,167 @@ TEST_CASE("a cache that is off, or cannot be written, only costs time") {
 
   write(folder.path() + "/file", "");
   CHECK(run_with_cache(folder.path() + "/file/cache") == cold);
+}
+
+TEST_CASE("random damage to every file is repaired" * doctest::skip(!on_cpu())) {
+  const TemporaryFolder folder;
+  REQUIRE(run_with_cache(folder.path()) == cold);
+  std::mt19937 engine(1);
+  for (int round = 0; round < 8; ++round) {
+    for (const fs::directory_entry& file : fs::directory_iterator(folder.path())) {
+      std::string bytes = read(file);
+      const std::size_t place = engine() % bytes.size();
+      if (round % 2 == 0) bytes.resize(place);
+      if (round % 2 != 0) bytes[place] = static_cast<char>(bytes[place] ^ 1 << engine() % 8);
+      write(file, bytes);
+    }
+    CHECK(run_with_cache(folder.path()) == cold);
+  }
+  CHECK(run_with_cache(folder.path()) == warm);
+}
+
+TEST_CASE("a writer that is killed leaves nothing that is loaded, or kept for ever" * doctest::skip(!on_cpu())) {
+  const TemporaryFolder folder;
+  CHECK_THROWS(run_with_cache(folder.path(), "PROBE_VARIANT=killed"));
+  REQUIRE(files_in(folder).size() == 1);
+  const fs::path half_written = files_in(folder)[0];
+  CHECK(fs::file_size(half_written) > 0);
+  CHECK(run_with_cache(folder.path()) == cold);
+  CHECK(run_with_cache(folder.path()) == warm);
+  CHECK(run_with_cache(folder.path(), "WEFT_ISA=sse2 WEFT_CACHE_LIMIT=16K") == cold);
+  CHECK(!fs::exists(half_written));
+}
+
+TEST_CASE("a full disk, or a limit on the size of files, only costs time" * doctest::skip(!on_cpu())) {
+  for (const std::string variant : {"PROBE_VARIANT=disk-full", "PROBE_VARIANT=small-files"}) {
+    const TemporaryFolder folder;
+    CHECK(run_with_cache(folder.path(), variant) == cold);
+    CHECK(files_in(folder).empty());
+    CHECK(run_with_cache(folder.path()) == cold);
+    CHECK(run_with_cache(folder.path(), variant) == warm);
+  }
+}
+
+TEST_CASE("without a home the cache is off, and says why") {
+  const std::string homeless = "-u WEFT_CACHE_DIR -u XDG_CACHE_HOME -u HOME";
+  CHECK(run_probe("two-kernels", homeless) == cold);
+  CHECK(run_probe("cache-status", homeless) ==
+        "off: WEFT_CACHE_DIR is not set, and neither XDG_CACHE_HOME nor HOME is an absolute path");
+  CHECK(run_probe("cache-status", homeless + " HOME=/dev/null") ==
+        "off: /dev/null/.cache/weft cannot be created: Not a directory");
+  CHECK(run_probe("cache-status", "WEFT_CACHE_DIR=off") == "off: it was turned off");
+}
+
+// The build's identity is a digest in the library, so a copy with another digest stands for another build.
+TEST_CASE("two builds of weft share a folder without loading each other's kernels" * doctest::skip(!on_cpu())) {
+  Dl_info library;
+  REQUIRE(dladdr(dlsym(RTLD_NEXT, "_ZN4weft5statsEv"), &library) != 0);
+  std::string bytes = read(library.dli_fname);
+  const std::string source = read(WEFT_IDENTITY_SOURCE);
+  const std::size_t identity = bytes.find(source.substr(source.rfind('"') - 64, 64));
+  REQUIRE(identity != std::string::npos);
+  bytes[identity] ^= 1;
+  const TemporaryFolder other_build;
+  write(other_build.path() / fs::path(library.dli_fname).filename(), bytes);
+
+  const TemporaryFolder folder;
+  for (const std::string& expected : {cold, warm}) {
+    CHECK(run_with_cache(folder.path()) == expected);
+    CHECK(run_with_cache(folder.path(), "LD_LIBRARY_PATH=" + other_build.path()) == expected);
+  }
+}
+
+TEST_CASE("past the limit, the kernels that were used longest ago go" * doctest::skip(!on_cpu())) {
+  const TemporaryFolder folder;
+  const std::string digits(32, '0');
+  const std::array others{folder.path() + "/notes.kernel", folder.path() + "/" + digits + ".schedule"};
+  for (const std::string& other : others) write(other, "older than all");
+  // Each kernel takes one block of 4 KiB, so there is room for the schedule and seven of them.
+  const auto run = [&](const std::string& numbers) {
+    return run_probe("kernels", "WEFT_CACHE_LIMIT=32K WEFT_CACHE_DIR=" + folder.path() + " PROBE_VARIANT=" + numbers);
+  };
+  CHECK(run("1234567") == "loaded , 7 on disk");
+  CHECK(run("21") == "loaded 21, 7 on disk");
+  CHECK(run("8") == "loaded , 6 on disk");
+  CHECK(run("125678") == "loaded 125678, 6 on disk");
+  CHECK(run("abcdefghijklmnopq") == "loaded , 7 on disk");
+  CHECK(std::ranges::all_of(others, [](const std::string& other) { return fs::exists(other); }));
+
+  // The count is rebuilt if it is lost, and a lower limit takes effect at the next write.
+  fs::remove(folder.path() + "/.weft-tally");
+  CHECK(run("r") == "loaded , 7 on disk");
+  CHECK(run_with_cache(folder.path(), "WEFT_CACHE_LIMIT=12K") == cold);
+  CHECK(files_in(folder).size() == others.size() + 2);
+}
+
+TEST_CASE("racing processes keep to the limit" * doctest::skip(!on_cpu())) {
+  const TemporaryFolder folder;
+  const std::string environment = "WEFT_CACHE_LIMIT=32K WEFT_CACHE_DIR=" + folder.path() + " PROBE_VARIANT=";
+  std::vector<std::future<std::string>> runs;
+  for (char first = 'a'; first < 'a' + 16; ++first) {
+    const std::string numbers{first, '1', static_cast<char>(first + 1), '2'};
+    runs.push_back(std::async(std::launch::async, [=] { return run_probe("kernels", environment + numbers); }));
+  }
+  for (auto& run : runs) CHECK(run.get().starts_with("loaded "));
+  run_probe("kernels", environment + "345");
+  CHECK(files_in(folder).size() <= 8);
+}
+
+TEST_CASE("a warmed folder that cannot be written serves any user who can read it" * doctest::skip(!on_cpu())) {
+  const TemporaryFolder folder;
+  REQUIRE(run_with_cache(folder.path(), "WEFT_ISA=sse2") == cold);
+  for (const fs::path& entry : files_in(folder)) fs::permissions(entry, fs::perms(0444));
+  fs::permissions(folder.path(), fs::perms(0555));
+
+  const std::string user = "PROBE_VARIANT=unprivileged";
+  CHECK(run_with_cache(folder.path(), user + " WEFT_ISA=sse2") == warm);
+  CHECK(run_with_cache(folder.path(), user + " WEFT_ISA=native") == cold);
+  CHECK(files_in(folder).size() == 2);
+  CHECK(run_probe("cache-status", user + " WEFT_CACHE_DIR=" + folder.path()) ==
+        "read-only: it cannot be written: Permission denied");
+
+  fs::permissions(folder.path(), fs::perms::owner_all);
+  CHECK(run_with_cache(folder.path(), "WEFT_CACHE_LIMIT=0 WEFT_ISA=native") == cold);
+  CHECK(run_with_cache(folder.path(), "WEFT_CACHE_LIMIT=0 WEFT_ISA=sse2") == warm);
+  CHECK(files_in(folder).size() == 2);
+}
+
+TEST_CASE("the cache is private, and nothing is loaded that others could have written" * doctest::skip(!on_cpu())) {
+  const TemporaryFolder top;
+  const std::string folder = top.path() + "/a/b";
+  const auto status = [&] { return run_probe("cache-status", "WEFT_CACHE_DIR=" + folder); };
+  CHECK(status() == "on: ");
+  CHECK(fs::is_empty(top.path()));
+  const mode_t mask = umask(0);
+  REQUIRE(run_with_cache(folder) == cold);
+  umask(mask);
+  for (const fs::directory_entry& made : fs::recursive_directory_iterator(top.path())) {
+    CHECK((made.status().permissions() & ~fs::perms::owner_all) == fs::perms::none);
+  }
+
+  for (const auto& [mode, reason] : {std::pair(0770, "its group"), {0707, "anyone"}, {01777, "anyone"}}) {
+    fs::permissions(folder, fs::perms(mode));
+    CHECK(run_with_cache(folder) == cold);
+    CHECK(status() == "off: " + folder + " can be written by " + reason);
+  }
+  CHECK(run_with_cache(folder, "WEFT_ISA=sse4") == cold);
+  CHECK(files_in(top).size() == 2);
+  fs::permissions(folder, fs::perms::owner_all);
+
+  const fs::path entry = files_in(top)[0];
+  const auto check_replaced = [&] {
+    CHECK(run_with_cache(folder) == "12 and 5, compiled 1, loaded 1");
+    CHECK(run_with_cache(folder) == warm);
+  };
+  fs::permissions(entry, fs::perms(0666));
+  check_replaced();
+
+  if (geteuid() != 0) return;  // only root can give a file away
+  REQUIRE(chown(entry.c_str(), 12345, 0) == 0);
+  check_replaced();
+  REQUIRE(chown(folder.c_str(), 12345, 0) == 0);
+  CHECK(run_with_cache(folder) == cold);
+  CHECK(status() == "off: " + folder + " belongs to user 12345");
 }
 
 TEST_CASE("settings come from setters, else from the environment") {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include <weft/weft.hpp>
+#include "hosts/scenarios.hpp"
 
 namespace {
 
@@ -54,6 +54,29 @@ void fork_after_parallel_work() {
   fmt::print("the child {}", parent_works && status == 0 ? "finished" : "failed");
 }
 
+/// One for each character of the variant.
+void run_kernels() {
+  std::string loaded;
+  for (const char name : hosts::variant()) {
+    const Stats before = stats();
+    if (!hosts::distinct_kernel_works(name)) throw Error("a result is wrong");
+    if ((stats() - before).disk_hits != 0) loaded += name;
+  }
+  fmt::print("loaded {}, {} on disk", loaded, cache_usage().kernels);
+}
+
+void print_cache_status() {
+  const auto [mode, reason] = cache_status();
+  fmt::print("{}: {}", std::array{"on", "read-only", "off"}[static_cast<std::size_t>(mode)], reason);
+}
+
+/// What a test's variant asks of the process itself.
+void restrict_process() {
+  constexpr uid_t nobody = 65534;
+  if (hosts::variant() == "unprivileged" && geteuid() == 0 && (setgid(nobody) != 0 || setuid(nobody) != 0)) abort();
+  if (const rlimit small{100, 100}; hosts::variant() == "small-files") setrlimit(RLIMIT_FSIZE, &small);
+}
+
 void print_settings() {
   fmt::print("{} threads, {}, {}", threads(), isa() == Isa::sse2 ? "sse2" : "not sse2", cache_dir());
 }
@@ -63,9 +86,24 @@ void print_settings() {
 int main(int argc, char** argv) try {
   const std::vector<std::string_view> arguments(argv, argv + argc);
   const std::string_view scenario = arguments.at(1);
+  restrict_process();
   if (scenario == "two-kernels") two_kernels(parse_device(arguments.at(2)));
   if (scenario == "nearest-centroid-mebibytes") nearest_centroid();
   if (scenario == "fork") fork_after_parallel_work();
+  if (scenario == "fork-storm") hosts::fork_storm();
+  if (scenario == "stalled-compilation") hosts::stalled_compilation();
+  if (scenario == "inside-openmp") hosts::inside_openmp();
+  if (scenario == "work-after-main") hosts::work_after_main();
+  if (scenario == "hostile-floats") hosts::hostile_floats();
+  if (scenario == "out-of-memory") hosts::out_of_memory();
+  if (scenario == "kernels") run_kernels();
+  if (scenario == "cache-status") print_cache_status();
+  if (scenario == "limits-after-setters") {
+    set_cache_limit(1);
+    set_kernel_limit(2);
+    set_pool_limit(3);
+  }
+  if (scenario.starts_with("limits")) fmt::print("{} {} {}", cache_limit(), kernel_limit(), pool_limit());
   if (scenario == "settings-after-setters") {
     set_threads(5);
     set_isa(Isa::native);

@@ -1,4 +1,4 @@
-// Reading the control groups' limit on the processors, from a made-up tree.
+// Reading the control groups' limits on the processors and the memory, from a made-up tree.
 #include "backends/cpu/quota.hpp"
 
 #include <filesystem>
@@ -9,15 +9,30 @@
 namespace test {
 namespace {
 
+using Files = std::initializer_list<std::pair<std::string, std::string>>;
+
 /// 0 if there is no limit.
-int cores_given(std::initializer_list<std::pair<std::string, std::string>> files) {
+std::int64_t limit_given(Files files, auto read_limit) {
   const TemporaryFolder root;
   for (const auto& [name, contents] : files) {
     const std::filesystem::path path = root.path() + name;
     std::filesystem::create_directories(path.parent_path());
     std::ofstream(path) << contents;
   }
-  return weft::backends::cpu::cores_in_quota(root.path()).value_or(0);
+  return read_limit(root.path()).value_or(0);
+}
+
+std::int64_t cores_given(Files files) { return limit_given(files, weft::backends::cpu::cores_in_quota); }
+std::int64_t bytes_given(Files files) { return limit_given(files, weft::backends::cpu::bytes_in_quota); }
+
+TEST_CASE("the tightest quota above a process limits its memory") {
+  CHECK(bytes_given({{"/proc/self/cgroup", "0::/\n"}, {"/sys/fs/cgroup/memory.max", "max\n"}}) == 0);
+  CHECK(bytes_given({{"/proc/self/cgroup", "0::/a/b\n"},
+                     {"/sys/fs/cgroup/a/memory.max", "6000000000\n"},
+                     {"/sys/fs/cgroup/a/b/memory.max", "7000000000\n"}}) == 6'000'000'000);
+  CHECK(bytes_given({{"/proc/self/cgroup", "4:memory:/job\n1:cpu:/\n"},
+                     {"/sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n"},
+                     {"/sys/fs/cgroup/memory/job/memory.limit_in_bytes", "4096\n"}}) == 4096);
 }
 
 TEST_CASE("the tightest quota above a process limits its cores") {

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 
 #include "oracle/trial.hpp"
 
@@ -23,24 +22,6 @@ constexpr TrialSize small_moved{.fewest = 0, .most = 2'000, .steps = 7, .moves =
 constexpr TrialSize medium_moved{.fewest = 3'000, .most = 200'000, .steps = 4, .moves = 55};
 constexpr TrialSize small_staged{.fewest = 0, .most = 1'000, .steps = 3, .staged = 50};
 constexpr TrialSize medium_staged{.fewest = 3'000, .most = 150'000, .steps = 2, .staged = 70};
-
-struct Seeds {
-  /// Tests start far apart, so that they try different formulas.
-  std::uint64_t first;
-  std::uint64_t count;
-  std::uint64_t count_if_emulated;
-};
-
-std::uint64_t setting(const char* name, std::uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text ? std::stoull(text) : otherwise;
-}
-
-void for_each_seed(const Seeds& seeds, const std::function<void(std::uint64_t)>& body) {
-  const std::uint64_t first = setting("WEFT_TEST_SEED", seeds.first);
-  const std::uint64_t count = setting("WEFT_TEST_CASES", emulated() ? seeds.count_if_emulated : seeds.count);
-  for (std::uint64_t seed = first; seed < first + count; ++seed) body(seed);
-}
 
 /// `run` gives what went wrong, if anything did.
 void run_trials(const Seeds& seeds, const TrialSize& size, std::string (*run)(Trial&)) {

@@ -26,6 +26,11 @@ std::string nest(DType dtype, std::span<const std::int64_t> extents, std::span<c
   return text + "]";
 }
 
+std::uint64_t setting(const char* name, std::uint64_t otherwise) {
+  const char* text = std::getenv(name);
+  return text ? std::stoull(text) : otherwise;
+}
+
 }  // namespace
 
 Tensor tensor(DType dtype, const std::vector<Number>& values) {
@@ -116,6 +121,12 @@ std::string error_of(const std::function<void()>& action) {
     return error.what();
   }
   return "no error";
+}
+
+void for_each_seed(const Seeds& seeds, const std::function<void(std::uint64_t)>& body) {
+  const std::uint64_t first = setting("WEFT_TEST_SEED", seeds.first);
+  const std::uint64_t count = setting("WEFT_TEST_CASES", emulated() ? seeds.count_if_emulated : seeds.count);
+  for (std::uint64_t seed = first; seed < first + count; ++seed) body(seed);
 }
 
 void for_each_isa(const std::function<void()>& body) {

@@ -27,6 +27,12 @@ inline bool on_cpu() { return device_name() == "cpu"; }
 /// Whether the host stands in for a GPU, which is too slow for large inputs.
 inline bool emulated() { return std::getenv("WEFT_TEST_EMULATED") != nullptr; }
 
+#ifdef WEFT_SANITIZED
+inline constexpr bool sanitized = true;
+#else
+inline constexpr bool sanitized = false;
+#endif
+
 /// Holds every value of every dtype exactly.
 using Number = long double;
 static_assert(std::numeric_limits<Number>::digits >= 64);
@@ -92,6 +98,16 @@ std::string work_in(const weft::Stats& cost);
 
 /// The message of the `weft::Error` that `action` throws, or "no error".
 std::string error_of(const std::function<void()>& action);
+
+struct Seeds {
+  /// Tests start far apart, so that they try different formulas.
+  std::uint64_t first;
+  std::uint64_t count;
+  std::uint64_t count_if_emulated = 0;
+};
+
+/// `WEFT_TEST_SEED` and `WEFT_TEST_CASES` replace the first and the count.
+void for_each_seed(const Seeds& seeds, const std::function<void(std::uint64_t)>& body);
 
 /// Runs `body` under each instruction set that this CPU has, or once on another device.
 void for_each_isa(const std::function<void()>& body);

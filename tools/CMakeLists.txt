@@ -6,3 +6,6 @@ target_link_libraries(weft_ulp PUBLIC weft::weft fmt::fmt)
 
 add_executable(weft_ulp_sweep ulp_sweep.cpp)
 target_link_libraries(weft_ulp_sweep PRIVATE weft_ulp)
+
+add_executable(weft_soak soak.cpp)
+target_link_libraries(weft_soak PRIVATE weft::weft fmt::fmt)

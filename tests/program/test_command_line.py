@@ -145,6 +145,21 @@ class Cache(ProgramTest):
         self.assertEqual(list((self.home / ".cache/weft").iterdir()), [self.home / notes])
         self.assertEqual(self.counts("-c", SUM)["compiled"], 1)
 
+    def test_info_says_why_the_cache_is_off_and_gives_the_limits(self):
+        self.assertNotIn("the cache is", self.weft("info").stdout)
+        (self.home / "shared").mkdir()
+        (self.home / "shared").chmod(0o777)
+        shown = self.weft("info", "--cache-dir", "shared", WEFT_CACHE_LIMIT="1G", WEFT_POOL_LIMIT="0").stdout
+        self.assertRegex(shown, r"the cache is off, because \S+/shared can be written by anyone\n")
+        self.assertRegex(shown, r"limits +1024 MiB on disk, 4096 kernels in memory, 0 bytes of freed memory\n")
+
+    def test_a_cache_that_is_warmed_for_one_instruction_set_is_only_read(self):
+        fleet = "--cache-dir", "kernels", "--isa", "sse2", "-c", SUM
+        self.assertEqual(self.counts(*fleet)["compiled"], 1)
+        subprocess.run(["chmod", "-R", "a+rX,a-w", self.home / "kernels"], check=True)
+        self.addCleanup((self.home / "kernels").chmod, 0o700)
+        self.assertEqual(self.counts(*fleet)["compiled"], 0)
+
     def test_stats_come_after_an_error_too(self):
         self.assertEqual(self.counts("-c", SUM + "\nassert False", status=1)["launches"], 1)
 
