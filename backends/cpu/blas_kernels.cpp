@@ -43,7 +43,7 @@ std::span<std::byte> bytes_of(KernelTable* table) {
 /// Whether no thread can be using OpenBLAS: there is no other, or it is being loaded along with this library.
 bool is_idle() {
   const auto* library = look_up<link_map>(reinterpret_cast<void*>(&is_idle), RTLD_DL_LINKMAP);
-  const auto* blas = look_up<link_map>(&gotoblas, RTLD_DL_LINKMAP);
+  const auto* blas = look_up<link_map>(gotoblas, RTLD_DL_LINKMAP);
   while (library != nullptr && library != blas) library = library->l_next;
   return library != nullptr || __libc_single_threaded != 0;
 }

@@ -51,6 +51,7 @@ void Cycles::collect() {
   spread([&](const Object* held) { --find(held); });
   const std::int64_t objects = std::ssize(unexplained);
 
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): what is reached does not depend on the order
   for (const auto& [object, references] : unexplained) {
     if (references != 0) waiting.push_back(object);
   }
