@@ -22,6 +22,7 @@ Prints the median microseconds of a warm call, through jit and as a plain expres
   --size SIZE      tiny, cache or large (the default)
   --device DEVICE  cpu (the default), cuda or cuda:N
   --rounds N       timed batches for each figure (7); raise it under a profiler
+  --tune           first tune each kernel, into the cache folder, and print what that gains
   --explain        also print the kernels of each result
   --source         also print their LLVM IR or CUDA C
   --list           print each workload's name and its count of arithmetic, and stop
@@ -34,6 +35,7 @@ struct Options {
   std::string_view size = "large";
   weft::Device device;
   int rounds = 7;
+  bool tune = false;
   bool explain = false;
   bool source = false;
   bool list = false;
@@ -43,10 +45,11 @@ struct Options {
 };
 
 Options parse_options(int argc, char** argv) {
-  static constexpr std::array<option, 11> known{{{"set", required_argument, nullptr, 't'},
+  static constexpr std::array<option, 12> known{{{"set", required_argument, nullptr, 't'},
                                                  {"size", required_argument, nullptr, 's'},
                                                  {"device", required_argument, nullptr, 'd'},
                                                  {"rounds", required_argument, nullptr, 'r'},
+                                                 {"tune", no_argument, nullptr, 'u'},
                                                  {"explain", no_argument, nullptr, 'e'},
                                                  {"source", no_argument, nullptr, 'c'},
                                                  {"list", no_argument, nullptr, 'l'},
@@ -60,6 +63,7 @@ Options parse_options(int argc, char** argv) {
       case 's': options.size = optarg; break;
       case 'd': options.device = weft::parse_device(optarg); break;
       case 'r': options.rounds = std::atoi(optarg); break;
+      case 'u': options.tune = true; break;
       case 'e': options.explain = true; break;
       case 'c': options.source = true; break;
       case 'l': options.list = true; break;
@@ -84,8 +88,18 @@ std::vector<bench::Workload> chosen_workloads(const Options& options) {
   return chosen;
 }
 
+void tune(const bench::Workload& workload, const bench::Tensors& inputs) {
+  const weft::TuningScope scope([&](const weft::TuningProgress& progress) {
+    if (progress.tried == progress.candidates && progress.speedup > 1)
+      fmt::print("{:22} {:.2f}x with {} in {}\n", workload.name, progress.speedup, to_string(progress.best),
+                 progress.kernel);
+  });
+  workload.jit(inputs, 1);
+}
+
 void report(const bench::Workload& workload, const Options& options) {
   const bench::Tensors inputs = workload.make_inputs();
+  if (options.tune) tune(workload, inputs);
   const auto time = [&](const bench::Workload::Repeat& repeat) {
     return bench::microseconds_per_call(options.device, options.rounds, [&](auto calls) { repeat(inputs, calls); });
   };
