@@ -90,6 +90,12 @@ Value Builder::interleave(Value a, Value b) {
   return intern(make(Code::interleave, vector_of(a.dtype(), 2 * a.lanes()), {a, b}));
 }
 
+Value Builder::pick(Value a, Value b, const std::vector<int>& lanes) {
+  const auto number = std::ranges::find(program_.picks, lanes) - program_.picks.begin();
+  if (number == std::ssize(program_.picks)) program_.picks.push_back(lanes);
+  return intern(make(Code::pick, a.type(), {a, b}, number));
+}
+
 Value Builder::any(Value mask) { return mask.lanes() == 1 ? mask : intern(make(Code::any, {bool_}, {mask})); }
 
 Value Builder::shuffle(Value value, Value source) {

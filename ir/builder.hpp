@@ -74,6 +74,7 @@ class Builder {
   Value ramp(DType dtype, int lanes);
   Value extract(Value vector, int first, int lanes);
   Value interleave(Value a, Value b);
+  Value pick(Value a, Value b, const std::vector<int>& lanes);
   Value any(Value mask);
   Value shuffle(Value value, Value source);
 

@@ -28,10 +28,8 @@ Value saturate(Value x, DType to) {
   return is_signed(to) ? where(x <= -high, builder.constant({to}, lowest(to)), result) : result;
 }
 
-/// `bits` without its lowest `count`, rounded to even.
-Value drop_bits(Value bits, int count) {
-  return (bits + ((Bits{1} << (count - 1)) - 1) + ((bits >> count) & 1)) >> count;
-}
+/// What `bits` must be for dropping its lowest `count` to round it to even.
+Value nudged(Value bits, int count) { return bits + ((Bits{1} << (count - 1)) - 1) + ((bits >> count) & 1); }
 
 }  // namespace
 
@@ -65,15 +63,20 @@ Value from_half(Value bits, DType half, const Features& features) {
   return bitcast(where(magnitude < 0x400, subnormal, normal) | ((wide ^ magnitude) << 16), f32);
 }
 
+Value rounded_for_bf16(Value x, bool has_short_nans) {
+  const Value bits = bitcast(x, u32);
+  return has_short_nans ? nudged(bits, 16) : where(is_nan(x), bits | 0x400000, nudged(bits, 16));
+}
+
 Value to_half(Value x, DType half, const Features& features) {
   if (half == f16 && features.f16_conversions) return x.builder().apply(Op::to_f16, {x}, u16);
   if (half == bf16 && features.half_arithmetic) return x.builder().apply(Op::to_bf16, {x}, u16);
+  if (half == bf16) return convert(rounded_for_bf16(x, false) >> 16, u16);
   const Value bits = bitcast(x, u32);
-  if (half == bf16) return convert(where(is_nan(x), (bits >> 16) | 0x40, drop_bits(bits, 16)), u16);
   const Value magnitude = bitcast(abs(x), u32);
   // The last bit of a half is worth the least f16, so the addition does the rounding.
   const Value subnormal = bitcast(abs(x) + 0.5, u32) - encode_real(f32, 0.5);
-  const Value finite = where(magnitude < least_normal_f16, subnormal, drop_bits(magnitude - rebias, 13));
+  const Value finite = where(magnitude < least_normal_f16, subnormal, nudged(magnitude - rebias, 13) >> 13);
   const Value special = where(magnitude > f32_infinity, Operand(0x7e00).like(bits), 0x7c00);
   return convert(where(magnitude < f16_overflow, finite, special) | ((bits ^ magnitude) >> 16), u16);
 }

@@ -1,6 +1,7 @@
 // Composed operations.
 #include "ir/expand.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ir/casts.hpp"
@@ -10,9 +11,11 @@
 namespace weft::ir {
 namespace {
 
-/// `chosen` is right unless `b` is NaN. Setting all of its bits makes a NaN too, and costs less than a second select.
-Value or_nan(Value chosen, Value b) {
+/// `chosen` is right unless `b` is NaN. Setting all of its bits makes a NaN too, and costs less than a select that has
+/// no mask register.
+Value or_nan(Value chosen, Value b, const Features& features) {
   if (!is_real(b.dtype())) return chosen;
+  if (features.mask_registers && b.lanes() > 1) return where(equal(b, b), chosen, b);
   return bitcast(bits_of(chosen) | -convert(is_nan(b), same_size_integer(b.dtype())), b.dtype());
 }
 
@@ -59,9 +62,13 @@ Value by_reciprocal(Value a, Value b, DType half) {
 
 }  // namespace
 
-Value maximum(Value a, Value b) { return a.dtype() == bool_ ? a | b : or_nan(greater(b, a), b); }
+Value maximum(Value a, Value b, const Features& features) {
+  return a.dtype() == bool_ ? a | b : or_nan(greater(b, a), b, features);
+}
 
-Value minimum(Value a, Value b) { return a.dtype() == bool_ ? a & b : or_nan(lesser(b, a), b); }
+Value minimum(Value a, Value b, const Features& features) {
+  return a.dtype() == bool_ ? a & b : or_nan(lesser(b, a), b, features);
+}
 
 Value with_sign_of(Value x, Value magnitude) {
   return bitcast(bits_of(magnitude) | (bits_of(x) ^ bits_of(abs(x))), x.dtype());
@@ -88,7 +95,7 @@ Value Expander::constant(Builder& builder, DType dtype, Bits bits) {
 Value Expander::extreme(Op op, Value so_far, Value term) const {
   if (features_.extremes && term.dtype() == f32)
     return term.builder().apply(op == Op::maximum ? Op::largest : Op::smallest, {so_far, term});
-  return op == Op::maximum ? maximum(so_far, term) : minimum(so_far, term);
+  return op == Op::maximum ? maximum(so_far, term, features_) : minimum(so_far, term, features_);
 }
 
 Value Expander::widen(Value stored, DType dtype) {
@@ -113,7 +120,18 @@ Value Expander::apply(const Operation& operation, std::span<const Value> operand
   }
   const Value result = in_registers(operation, operands);
   const bool rounds = info(op).result == Result::rounds && (accuracy != Accuracy::fast || op == Op::astype);
-  return rounds ? widen(narrow(result, to), to) : result;
+  if (!rounds) return result;
+  if (to != bf16 || features_.half_arithmetic) return widen(narrow(result, to), to);
+
+  const auto is_bf16 = [&](Value each) {
+    return narrowed_.contains({each.id(), bf16}) || each.builder().instruction(each).code == Code::constant;
+  };
+  const bool has_short_nans =
+      features_.passes_nans && info(op).lowering == Lowering::native && std::ranges::all_of(operands, is_bf16);
+  const Value bits = rounded_for_bf16(result, has_short_nans);
+  const Value rounded = bitcast(bits & 0xffff0000, f32);
+  narrowed_[{rounded.id(), bf16}] = convert(bits >> 16, u16);
+  return rounded;
 }
 
 Value Expander::in_registers(const Operation& operation, std::span<const Value> operands) const {
@@ -142,8 +160,8 @@ Value Expander::in_registers(const Operation& operation, std::span<const Value> 
       break;
     case Op::copy: return a;
     case Op::astype: return is_half(to) ? round_to_odd(a) : cast(a, to);
-    case Op::maximum: return maximum(b, a);
-    case Op::minimum: return minimum(b, a);
+    case Op::maximum: return maximum(b, a, features_);
+    case Op::minimum: return minimum(b, a, features_);
     case Op::quotient: return quotient(a, b, features_);
     case Op::integer_power: return integer_power(a, b);
     case Op::threefry: return threefry(a, b);

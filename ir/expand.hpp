@@ -49,8 +49,8 @@ class Expander {
 Value round_to_integer(Op op, Value x, const Features& features);
 
 /// These propagate NaN, and are quickest when `a` is the accumulator.
-Value maximum(Value a, Value b);
-Value minimum(Value a, Value b);
+Value maximum(Value a, Value b, const Features& features);
+Value minimum(Value a, Value b, const Features& features);
 
 /// `magnitude`, which is not negative, with the sign of `x`.
 Value with_sign_of(Value x, Value magnitude);

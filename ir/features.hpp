@@ -20,6 +20,10 @@ struct Features {
   bool extremes = false;
   /// Whether subnormal operands cost no more than others.
   bool quick_subnormals = false;
+  /// Whether a comparison's result can mask the next operation at no cost.
+  bool mask_registers = false;
+  /// Whether arithmetic gives only the NaN of an operand, or one whose low bits are 0.
+  bool passes_nans = false;
 };
 
 }  // namespace weft::ir

@@ -1,6 +1,8 @@
 // Hashing and printing loop programs.
 #include "ir/program.hpp"
 
+#include <fmt/ranges.h>
+
 #include <iterator>
 
 #include "ir/fail.hpp"
@@ -8,9 +10,9 @@
 namespace weft::ir {
 namespace {
 
-constexpr std::array code_names{"constant", "scalar",  "address",    "tile",    "thread",  "apply", "splat",
-                                "ramp",     "extract", "interleave", "any",     "shuffle", "load",  "store",
-                                "prefetch", "read",    "write",      "barrier", "loop",    "end"};
+constexpr std::array code_names{"constant", "scalar",   "address",    "tile",  "thread",  "apply",   "splat",
+                                "ramp",     "extract",  "interleave", "pick",  "any",     "shuffle", "load",
+                                "store",    "prefetch", "read",       "write", "barrier", "loop",    "end"};
 static_assert(code_names.size() == static_cast<std::size_t>(Code::end) + 1);
 
 std::string type_name(Type type) {
@@ -72,6 +74,7 @@ class Printer {
     if (code == Code::read) return in_local(instruction);
     std::string text(code == Code::apply ? info(instruction.op).name : code_names[static_cast<std::size_t>(code)]);
     for (const ValueId operand : instruction.operands) text += optional(" ", operand);
+    if (code == Code::pick) text += fmt::format(" [{}]", fmt::join(program_.picks[instruction.immediate], " "));
     if (code == Code::address) text += fmt::format(" p{}", instruction.immediate);
     if (code == Code::tile || code == Code::thread || code == Code::extract) {
       text += fmt::format(" {}", instruction.immediate);
@@ -111,6 +114,9 @@ void hash_into(Hasher& hasher, const Program& program) {
   hasher.add(program.parameters.size(), program.locals.size(), program.code.size());
   for (const Parameter& parameter : program.parameters) hasher.add(parameter.role, parameter.dtype);
   for (const Local& local : program.locals) hasher.add(local.scope, local.dtype, local.length);
+  for (const std::vector<int>& lanes : program.picks) {
+    for (const int lane : lanes) hasher.add(lane);
+  }
   for (const Instruction& each : program.code) {
     hasher.add(each.code, each.op, each.hint, each.type.dtype, each.type.lanes, each.immediate);
     for (const ValueId operand : each.operands) hasher.add(operand);

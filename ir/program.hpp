@@ -39,6 +39,7 @@ enum class Code : std::uint8_t {
   ramp,        ///< 0, 1, 2, ... across the lanes
   extract,     ///< [vector] its lanes from `n` on
   interleave,  ///< [a, b] their lanes in turn, and so twice as many
+  pick,        ///< [a, b] the lanes that `Program::picks[n]` lists, counting through a and then b; -1 takes any
   any,         ///< [mask] whether it holds in some lane
   shuffle,     ///< [value, x] as thread x holds it, among the min(threads.x, 32) consecutive threads around this one
 
@@ -112,6 +113,7 @@ struct Program {
   std::vector<Parameter> parameters;
   std::vector<Local> locals;
   std::vector<Instruction> code;
+  std::vector<std::vector<int>> picks;
   /// The dtype of indices, strides, loop bounds, and tile and thread coordinates.
   DType index_type = i64;
   int grid_rank = 0;

@@ -69,6 +69,11 @@ class Verifier {
         check(type_of(a) == type_of(b) && type_of(a).dtype == type.dtype && 2 * type_of(a).lanes == type.lanes,
               "interleaved vectors agree");
         break;
+      case Code::pick:
+        check(type_of(a) == type && type_of(b) == type &&
+                  std::ssize(program_.picks.at(instruction.immediate)) == type.lanes,
+              "a pick keeps its type");
+        break;
       case Code::any: check(type_of(a).dtype == bool_ && type == Type{bool_}, "any takes a mask"); break;
       case Code::shuffle: check(type_of(a) == type && type_of(b) == index_, "a shuffle keeps its type"); break;
       case Code::load: check_buffer_access(instruction, Parameter::Role::input); break;

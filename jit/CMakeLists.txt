@@ -11,6 +11,7 @@ weft_layer(weft_jit USES weft_ir PRECOMPILE <backends/backend.hpp> SOURCES
   ${CMAKE_CURRENT_BINARY_DIR}/generator_identity.cpp
   accumulator.cpp
   arguments.cpp
+  block.cpp
   block_folder.cpp
   cache_folder.cpp
   calls.cpp

@@ -11,6 +11,11 @@ namespace {
 constexpr double gather_cost = 1.5;
 constexpr double scatter_cost = 2;
 constexpr double shuffled_cost = 3;
+/// A store that is not aligned, and a shuffle of two vectors where no one instruction does it.
+constexpr double staged_store_cost = 3;
+constexpr double narrow_shuffle_cost = 2;
+/// Processors with 512-bit vectors run more of the narrower ones at once.
+constexpr double narrow_vector_cost = 0.7;
 constexpr double check_cost = 6;
 constexpr double loop_entry_cost = 2;
 constexpr double masked_step_cost = 6;
@@ -39,7 +44,8 @@ int CostModel::lanes(AxisSet axes) const {
 }
 
 double CostModel::registers(AxisSet axes, DType dtype) const {
-  return std::max(1, lanes(axes) * ir::bytes_of(ir::register_type(dtype)) / register_bytes_);
+  const double whole = static_cast<double>(lanes(axes) * ir::bytes_of(ir::register_type(dtype))) / register_bytes_;
+  return std::max(has_mask_registers(register_bytes_) && lanes(axes) > 1 ? narrow_vector_cost : 1, whole);
 }
 
 double CostModel::access(const Access& access, double scalar_cost) const {
@@ -54,6 +60,10 @@ double CostModel::access(const Access& access, double scalar_cost) const {
 
 double CostModel::value(ValueId id) const {
   const KernelValue& value = kernel_.values[id];
+  for (const Staged& staged : staged_) {
+    if (staged.absorbs(id)) return 0;
+    if (staged.gives(id)) return registers(value.axes, value.dtype);
+  }
   switch (value.kind) {
     case KernelValue::Kind::load: {
       const Access& from = kernel_.loads[value.immediate];
@@ -66,6 +76,18 @@ double CostModel::value(ValueId id) const {
     case KernelValue::Kind::reduce: return kernel_.points(value.bound) * combination_cost(value) + loop_entry_cost;
     default: return 0;
   }
+}
+
+double CostModel::staging(const Staged& staged) const {
+  const Block& block = staged.block;
+  double run = staged.store ? staged_store_cost : 0;
+  for (const ValueId id : staged.formula) {
+    const KernelValue& value = kernel_.values[id];
+    if (!value.axes.empty()) run += value.kind == KernelValue::Kind::load ? 1 : ir::info(value.op).cost;
+  }
+  const double shuffle = has_mask_registers(register_bytes_) ? 1 : narrow_shuffle_cost;
+  const double whole = run * block.runs() + shuffle * block.shuffles() + 2 * block.length;
+  return whole / block.length * lanes_[staged.columns] / block.side;
 }
 
 double CostModel::recomputation(ValueId id, Axis axis) const {
@@ -86,7 +108,11 @@ double CostModel::step(const Loop& loop) const {
   for (const ValueId id : loop.accumulates) {
     cost += combination_cost(kernel_.values[id]) * registers(loop.open, kernel_.values[id].dtype);
   }
-  for (const std::size_t store : loop.stores) cost += access(kernel_.stores[store].to, scatter_cost);
+  for (const std::size_t store : loop.stores) {
+    const Access& to = kernel_.stores[store].to;
+    const bool is_staged = std::ranges::count(staged_, std::optional(store), &Staged::store) != 0;
+    cost += is_staged ? registers(to.at.axes(), to.dtype) : access(to, scatter_cost);
+  }
   return cost;
 }
 
@@ -94,6 +120,9 @@ double CostModel::total(const Loop& loop) const {
   double body = 1 + step(loop);
   for (const Loop& inner : loop.inner) body += total(inner);
   if (loop.axis == no_axis) return body;
+  for (const Staged& staged : staged_) {
+    if (staged.serves(loop)) body += staging(staged) * (staged.is_for_tile ? 1 : kernel_.points(staged.rows));
+  }
 
   const std::int64_t extent = kernel_.extents[loop.axis];
   const int count = lanes_[loop.axis];

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "jit/nest.hpp"
+#include "jit/staged.hpp"
 
 namespace weft::compiler {
 
@@ -13,8 +13,8 @@ constexpr bool has_mask_registers(int register_bytes) { return register_bytes ==
 class CostModel {
  public:
   /// `lanes` gives each axis's vector width, and `register_bytes` what one instruction handles.
-  CostModel(const Kernel& kernel, std::vector<int> lanes, int register_bytes)
-      : kernel_(kernel), lanes_(std::move(lanes)), register_bytes_(register_bytes) {}
+  CostModel(const Kernel& kernel, std::vector<int> lanes, int register_bytes, std::vector<Staged> staged)
+      : kernel_(kernel), lanes_(std::move(lanes)), register_bytes_(register_bytes), staged_(std::move(staged)) {}
 
   /// Of the whole loop.
   double total(const Loop& loop) const;
@@ -29,10 +29,13 @@ class CostModel {
   double registers(AxisSet axes, DType dtype) const;
   double access(const Access& access, double scalar_cost) const;
   double value(ValueId id) const;
+  /// Of moving one vector between memory and its local array.
+  double staging(const Staged& staged) const;
 
   const Kernel& kernel_;
   std::vector<int> lanes_;
   int register_bytes_;
+  std::vector<Staged> staged_;
 };
 
 }  // namespace weft::compiler

@@ -57,6 +57,20 @@ class Cursor {
   std::vector<LoopStep> steps_;
 };
 
+struct Range {
+  ir::Value begin;
+  ir::Value end;
+};
+
+/// A loop, unless it is known to run once or never.
+void repeat(Range range, std::int64_t stride, auto&& step) {
+  ir::Builder& builder = range.begin.builder();
+  const std::optional<std::int64_t> begin = builder.known(range.begin);
+  const std::optional<std::int64_t> end = builder.known(range.end);
+  if (!begin || !end || *end - *begin > stride) return builder.loop(range.begin, range.end, stride, step);
+  if (*begin < *end) step(range.begin);
+}
+
 /// Either mask may be missing.
 inline ir::Value both(ir::Value a, ir::Value b) { return a && b ? a & b : a ? a : b; }
 

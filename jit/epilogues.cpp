@@ -51,7 +51,7 @@ class Fitter {
     auto scheduled = schedule(kernel_, target);
     if (!std::holds_alternative<Schedule>(scheduled)) return {};
     Schedule& chosen = step_.schedule = std::get<Schedule>(std::move(scheduled));
-    chosen.staged.clear();
+    std::erase_if(chosen.staged, [](const Staged& staged) { return staged.is_for_tile; });
     for (const Axis axis : chosen.tiled) chosen.axes[axis].tile = kernel_.extents[axis];
     ByLevel<std::optional<std::size_t>> dimensions;
     for (std::size_t level = 0; level < axes.size(); ++level) {

@@ -65,7 +65,8 @@ std::string describe(const KernelStep& step, const Loop& loop) {
   append(how, std::ranges::count(step.schedule.shared, loop.axis, &SharedTile::across) != 0, "through shared memory");
   append(how, axis.lanes > 1,
          fmt::format("{}{} lanes", loop.unroll > 1 ? fmt::format("{} x ", loop.unroll) : "", axis.lanes));
-  append(how, std::ranges::count(step.schedule.staged, loop.axis, &Staged::rows) != 0, "transposed in blocks");
+  const auto is_row = [&](const Staged& staged) { return staged.rows.has(loop.axis); };
+  append(how, std::ranges::any_of(step.schedule.staged, is_row), "transposed in blocks");
   append(how, axis.unrolled > axis.lanes * threads, "unrolled");
 
   std::string what;

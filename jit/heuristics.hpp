@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 
 #include <weft/device.hpp>
@@ -91,12 +92,18 @@ struct Parallelism {
 
 constexpr Parallelism parallelism(Device::Kind kind) {
   if (kind == Device::Kind::cpu)
-    return {.min_cost = 1 << 16, .wanted_tiles = 64, .min_tiles = 4, .min_chunk_cost = 1 << 12};
+    return {.min_cost = 1 << 14, .wanted_tiles = 64, .min_tiles = 4, .min_chunk_cost = 1 << 12};
   return {.min_cost = 1 << 14, .wanted_tiles = 1024, .min_tiles = 64, .min_chunk_cost = 1 << 12};
 }
 
+/// Each further chunk costs a CPU a little, and saves ever less.
+inline double wanted_tiles(Device::Kind kind, double cost) {
+  const auto most = static_cast<double>(parallelism(kind).wanted_tiles);
+  return kind == Device::Kind::cpu ? std::min(most, std::sqrt(cost / 512)) : most;
+}
+
 /// What one of too few tiles must cost before further launches pay for themselves.
-inline constexpr double min_starved_tile_cost = 1 << 17;
+inline constexpr double min_starved_tile_cost = 1 << 15;
 
 // Loops.
 
@@ -109,7 +116,9 @@ namespace cpu {
 /// A kernel that costs less runs on the calling thread. axpby on 2^13 and 2^14 elements takes 1.1 and 2.3 µs on one
 /// thread, and 1.7 and 1.8 on two.
 inline constexpr double min_threaded_cost = 1 << 13;
-inline constexpr double min_tile_cost = 1 << 10;
+/// Four times as many tiles make layer norm and softmax of 362² take 7% longer.
+inline constexpr double tile_cost = 1 << 13;
+inline constexpr double min_tiles = 8;
 inline constexpr double max_tiles = 512;
 /// Tiles of a vectorised axis are multiples of this, so that threads do not share cache lines.
 inline constexpr std::int64_t tile_granule = 64;
@@ -119,9 +128,19 @@ inline constexpr std::int64_t transposed_tile_points = 4096;
 /// Where it can, a tile transposes them first, in blocks of this side. That sum then takes 6.6 ms in tiles of 64 × 512,
 /// and 9.8 in 32 × 512; a transpose of 4089 × 4101 takes 8.7, and 13 in 64 × 256.
 inline constexpr int max_block_side = 16;
+inline constexpr int min_block_side = 4;
 inline constexpr int max_staged_row = 512;
 inline constexpr int staged_bytes = 128 << 10;
 inline constexpr double min_staged_tiles = 16;
+/// Lanes across rows take those rows through arrays too, at each step.
+inline constexpr int max_step_staged_row = 256;
+inline constexpr int step_staged_bytes = 32 << 10;
+inline constexpr std::size_t max_staged_arrays = 6;
+/// Operands that lie alike are combined before they are transposed, by operations that cost no more than this.
+inline constexpr int max_staged_operation_cost = 6;
+/// Another order of the loops must promise this much, since the cost model does not see what it does to the caches.
+inline constexpr double reordering_margin = 1.1;
+inline constexpr std::int64_t max_strip_rows = 32;
 /// One kept array. Keeping speeds softmax by 1.4 on rows of 4 KiB and 1.2 on 32 KiB, and not reliably past that.
 inline constexpr std::int64_t max_kept_bytes = 32 << 10;
 inline constexpr int max_kept_arrays = 4;
@@ -141,6 +160,17 @@ inline constexpr int prefetch_steps = 2;
 /// Unrolling may grow a loop to this many instructions. Without any, argmax and column sums take 1.3 times as long; 512
 /// gains nothing.
 inline constexpr double max_unrolled_size = 128;
+/// Only a kernel that runs for long repays the compiling of more. Black-Scholes then takes 0.84 of the time.
+constexpr double max_unrolled_size_at(double cost) {
+  return max_unrolled_size * (cost < 1 << 17 ? 1 : cost < 1 << 20 ? 4 : 24);
+}
+inline constexpr int max_unroll = 4;
+/// What a step waits for, however many vectors it has: its accumulators, and a share of its own chain of operations.
+inline constexpr double accumulator_stall = 4;
+inline constexpr double chain_stall = 0.15;
+inline constexpr double least_unrolling_gain = 1.03;
+/// Threads that write strips of shorter rows than this share too many cache lines.
+inline constexpr std::int64_t min_divided_row_bytes = 1 << 10;
 /// A sparse row of this length is not worth a gather: in cache, scalar loads take 0.7 of the time.
 inline constexpr std::int64_t max_scalar_row = 16;
 /// The steps of a loop without lanes that are written out.
@@ -162,7 +192,7 @@ inline constexpr int ample_product_tiles = 32;
 /// The shorter the sums, the more memory sets the pace, and the nearer the cache that should hold a tile. A thin
 /// product gains nothing from packing, which OpenBLAS skips in small ones.
 constexpr std::int64_t max_product_tile_bytes(std::int64_t m, std::int64_t n, std::int64_t k) {
-  return m <= 8 || n <= 16 || k <= 32 ? 0 : std::min<std::int64_t>(k, 2048) << 12;
+  return m <= 32 || n <= 16 || k <= 32 ? 0 : std::min<std::int64_t>(k, 2048) << 12;
 }
 }  // namespace cpu
 

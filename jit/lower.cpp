@@ -37,12 +37,14 @@ class Lowerer {
         arguments_(kernel, schedule, builder_),
         cursor_(kernel, schedule, builder_, arguments_),
         reductions_(kernel, schedule, builder_, cursor_, expander_),
-        staging_(kernel, builder_, arguments_, cursor_),
+        staging_(kernel, builder_, arguments_, cursor_, expander_),
         shared_(kernel, schedule, builder_, arguments_, cursor_, [this](Axis axis) { return range_of(axis).begin; }),
         values_(kernel.values.size()) {}
 
   Lowered run() && {
-    for (const Staged& staged : schedule_.staged) stage(staged);
+    for (const Staged& staged : schedule_.staged) {
+      if (staged.is_for_tile) stage(staged);
+    }
     shared_.fill();
     body(schedule_.root);
     shared_.drain();
@@ -58,12 +60,26 @@ class Lowerer {
   }
 
  private:
+  /// Opens the array of `staged` for this tile, or for this step of the loop with the lanes.
   void stage(const Staged& staged) {
     const AxisSet others =
-        kernel_.loads[staged.load].at.axes() - AxisSet::of(staged.rows) - AxisSet::of(staged.columns);
+        staged.is_for_tile ? staged.at.axes() - staged.rows - AxisSet::of(staged.columns) : AxisSet();
     for (const Axis axis : others) cursor_.push({axis, range_of(axis).begin});
-    staging_.fill(staged, range_of(staged.rows), range_of(staged.columns));
+    const auto first = [&](int count) { return Range{builder_.index(0), builder_.index(count)}; };
+    staging_.open(staged, staged.has_short_rows ? first(staged.height) : range_of(*staged.rows.begin()),
+                  staged.is_for_tile ? range_of(staged.columns) : first(cursor_.innermost().lanes),
+                  [&](const Staging::Fetch& fetch) { return evaluate(staged.formula, fetch); });
     for (int each = 0; each < others.size(); ++each) cursor_.pop();
+  }
+
+  /// The last value of `formula`, apart from any step.
+  Value evaluate(std::span<const ValueId> formula, const Staging::Fetch& fetch) {
+    std::vector<Value> outer = values_;
+    for (const ValueId id : formula) {
+      const KernelValue& value = kernel_.values[id];
+      values_[id] = value.kind == Kind::load ? expander_.widen(fetch(value.immediate), value.dtype) : compute(value);
+    }
+    return std::exchange(values_, std::move(outer))[formula.back()];
   }
 
   // The work of one step.
@@ -115,9 +131,10 @@ class Lowerer {
   void compute_what_is_ready(const Loop& loop) {
     for (const ValueId id : loop.computes) {
       const KernelValue& value = kernel_.values[id];
-      if (values_[id] || !std::ranges::all_of(value.operands(), [&](ValueId each) { return bool(values_[each]); }))
-        continue;
-      values_[id] = compute(value);
+      if (!values_[id]) values_[id] = staging_.read(id);
+      if (values_[id] || staging_.absorbs(id)) continue;
+      if (std::ranges::all_of(value.operands(), [&](ValueId each) { return bool(values_[each]); }))
+        values_[id] = compute(value);
     }
   }
 
@@ -130,9 +147,8 @@ class Lowerer {
   Value compute(const KernelValue& value) {
     switch (value.kind) {
       case Kind::load: {
-        Value staged = shared_.read(value.immediate);
-        if (!staged && value.arity == 0) staged = staging_.read(value.immediate);
-        return expander_.widen(staged ? staged : cursor_.load(value, operands_of(value)), value.dtype);
+        const Value shared = shared_.read(value.immediate);
+        return expander_.widen(shared ? shared : cursor_.load(value, operands_of(value)), value.dtype);
       }
       case Kind::checked: return cursor_.check_index(value, operands_of(value));
       case Kind::position: return cursor_.position(value.immediate, value.dtype);
@@ -151,6 +167,7 @@ class Lowerer {
   void store(const Loop& loop, std::size_t each) {
     const Store& store = kernel_.stores[each];
     if (shared_.takes(each)) return shared_.write(each, stored_value(store));
+    if (staging_.takes(each)) return staging_.write(each, stored_value(store));
     ir::Address to = cursor_.address(arguments_.output(each), store.to);
     to.mask = both(to.mask, cursor_.is_leader());
     if (is_in(loop.streams, each) && cursor_.innermost().streams) to.hint = ir::Hint::streaming;
@@ -245,14 +262,6 @@ class Lowerer {
     return index_add(range.begin, known ? builder_.index(*known & -span(loop)) : length & -span(loop));
   }
 
-  /// A loop, unless it is known to run once or never.
-  void repeat(Range range, std::int64_t stride, auto&& step) {
-    const std::optional<std::int64_t> begin = builder_.known(range.begin);
-    const std::optional<std::int64_t> end = builder_.known(range.end);
-    if (!begin || !end || *end - *begin > stride) return builder_.loop(range.begin, range.end, stride, step);
-    if (*begin < *end) step(range.begin);
-  }
-
   /// The step that starts at `base`. Lanes at or past `limit`, if there is one, are masked.
   void step(const Loop& loop, Value base, int lanes, Value limit = {}, bool streams = false) {
     const AxisSchedule& axis = schedule_.axes[loop.axis];
@@ -267,7 +276,12 @@ class Lowerer {
       step.mask = builder_.ramp(i32, lanes) < convert(lesser(index_subtract(limit, step.position), lanes), i32);
     }
     cursor_.push(step);
+    const std::size_t outer_arrays = staging_.size();
+    for (const Staged& staged : schedule_.staged) {
+      if (!staged.is_for_tile && !limit && staged.serves(loop)) stage(staged);
+    }
     body(loop);
+    staging_.close_from(outer_arrays);
     cursor_.pop();
   }
 

@@ -28,8 +28,8 @@ struct Sweep {
 };
 
 /// An axis goes outside the others if more reductions and stores depend on it, so that none of them sits in a loop
-/// that it has no use for. Otherwise larger strides go outside.
-std::vector<Axis> outermost_first(const Kernel& kernel) {
+/// that it has no use for. Otherwise larger strides go outside, unless they are sunk.
+std::vector<Axis> outermost_first(const Kernel& kernel, AxisSet sunk) {
   std::array<int, max_axes> dependents{};
   for (const KernelValue& value : kernel.values) {
     for (const Axis axis : value.is_reduction() ? value.axes : AxisSet()) ++dependents[axis];
@@ -51,14 +51,15 @@ std::vector<Axis> outermost_first(const Kernel& kernel) {
 
   std::vector<Axis> order(kernel.extents.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](Axis axis) { return std::pair(dependents[axis], stride[axis]); });
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](Axis axis) { return std::tuple(dependents[axis], !sunk.has(axis), stride[axis]); });
   return order;
 }
 
 class Nester {
  public:
-  Nester(const Kernel& kernel, const KeepPolicy& keep)
-      : kernel_(kernel), keep_(keep), order_(outermost_first(kernel)) {}
+  Nester(const Kernel& kernel, const KeepPolicy& keep, AxisSet sunk)
+      : kernel_(kernel), keep_(keep), order_(outermost_first(kernel, sunk)) {}
 
   std::variant<Loop, Cuts> run() && {
     std::vector<Sink> stores;
@@ -206,6 +207,8 @@ class Nester {
 
 }  // namespace
 
-std::variant<Loop, Cuts> nest(const Kernel& kernel, const KeepPolicy& keep) { return Nester(kernel, keep).run(); }
+std::variant<Loop, Cuts> nest(const Kernel& kernel, const KeepPolicy& keep, AxisSet sunk) {
+  return Nester(kernel, keep, sunk).run();
+}
 
 }  // namespace weft::compiler

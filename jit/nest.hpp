@@ -72,7 +72,7 @@ using KeepPolicy = std::function<bool(ValueId value, Axis axis, AxisSet outer)>;
 /// stores need different loop orders.
 ///
 /// Stores lie on one path, which takes the last loop at every level. So an element that is overwritten in place has
-/// been read by all the sweeps that need it.
-std::variant<Loop, Cuts> nest(const Kernel& kernel, const KeepPolicy& keep = {});
+/// been read by all the sweeps that need it. The axes in `sunk` go as far in as they can.
+std::variant<Loop, Cuts> nest(const Kernel& kernel, const KeepPolicy& keep = {}, AxisSet sunk = {});
 
 }  // namespace weft::compiler

@@ -61,6 +61,21 @@ std::int64_t bands_wanted(const Kernel& kernel, const Schedule& schedule, const 
   return 0;
 }
 
+/// Whether the tiles of a CPU would divide the short rows of a result among them.
+bool shares_lines(const Kernel& kernel, const Schedule& schedule) {
+  for (const Axis axis : schedule.vectorised()) {
+    const std::int64_t tile = schedule.axes[axis].tile;
+    for (const Store& store :
+         tile != 0 && tile < kernel.extents[axis] ? std::span(kernel.stores) : std::span<const Store>()) {
+      if (store.to.at.steps[axis] == 1 && !store.axes.within(schedule.outer) &&
+          kernel.extents[axis] * ir::bytes_of(store.to.dtype) < heuristics::cpu::min_divided_row_bytes) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 /// The reductions just inside the tiled loops are what keeps further loops from being tiled.
 Cuts limiting_reductions(const Kernel& kernel, const Schedule& schedule, const backends::Target& target) {
   const heuristics::Parallelism wanted = heuristics::parallelism(target.kind);
@@ -77,13 +92,14 @@ Cuts limiting_reductions(const Kernel& kernel, const Schedule& schedule, const b
       bands = std::max(bands, bands_wanted(kernel, schedule, kernel.values[id]));
     }
   }
-  const Reason reason = bands != 0 ? Reason::locality : Reason::parallelism;
+  const bool walks_badly = bands != 0 || (target.kind == Device::Kind::cpu && shares_lines(kernel, schedule));
+  const Reason reason = walks_badly ? Reason::locality : Reason::parallelism;
 
   Cuts cuts;
   if (sweeps.size() > 1 || is_blocked) {
     const bool is_starved = schedule.independent_tiles < wanted.min_tiles &&
                             schedule.cost / schedule.independent_tiles >= heuristics::min_starved_tile_cost;
-    if (!is_blocked && !is_starved && bands == 0) return {};
+    if (!is_blocked && !is_starved && !walks_badly) return {};
     for (const Loop& sweep : std::span(sweeps).first(sweeps.size() - (is_blocked ? 0 : 1))) {
       for (const ValueId id : sweep.spans) {
         if (kernel.values[id].phase != Phase::chunks) cuts.push_back({kernel.values[id].origin, reason});
@@ -92,12 +108,15 @@ Cuts limiting_reductions(const Kernel& kernel, const Schedule& schedule, const b
     return cuts;
   }
 
-  const double for_threads = std::min(wanted.wanted_tiles / schedule.independent_tiles,
+  const double for_threads = std::min(heuristics::wanted_tiles(target.kind, schedule.cost) / schedule.independent_tiles,
                                       schedule.cost / schedule.independent_tiles / wanted.min_chunk_cost);
   for (const ValueId id : sweeps.front().spans) {
     const KernelValue& reduction = kernel.values[id];
     const double most = kernel.points(reduction.bound) / heuristics::block_terms;
-    const auto chunks = std::max(bands, static_cast<std::int64_t>(std::min(for_threads, most)));
+    auto chunks = static_cast<std::int64_t>(std::min(for_threads, most));
+    // So few must divide evenly among the threads.
+    if (target.kind == Device::Kind::cpu && chunks >= 3) chunks = ir::round_up(chunks, 4);
+    chunks = std::max(chunks, bands);
     if (can_split(reduction) && chunks >= 4) cuts.push_back({reduction.origin, reason, chunks});
   }
   return cuts;

@@ -12,6 +12,10 @@ using Phase = KernelValue::Phase;
 /// A GPU's memory comes in sectors of this size, so the CPU's cost model ranks its access patterns too.
 constexpr int gpu_sector_bytes = 32;
 
+int modelled_register_bytes(const backends::Target& target) {
+  return target.kind == Device::Kind::cpu ? target.vector_bytes : gpu_sector_bytes;
+}
+
 /// Tiles can divide the outer loops for as long as each holds nothing but the next, and nothing is carried across its
 /// steps. A split reduction is the exception, for one of its axes.
 void choose_tiled_axes(const Kernel& kernel, Schedule& schedule) {
@@ -47,10 +51,33 @@ int lanes_in_a_register(const Kernel& kernel, int register_bytes) {
   return register_bytes / std::min(widest, std::max(narrowest, ir::bytes_of(f32)));
 }
 
-/// Tries each axis alone, and then takes the best ones that do not lie inside each other.
-void choose_lanes(const Kernel& kernel, AxisSet candidates, int register_bytes, std::optional<int> given,
-                  Schedule& schedule) {
-  const int lanes = given.value_or(lanes_in_a_register(kernel, register_bytes));
+/// A schedule that has only its plain nest and its tiled axes.
+std::variant<Schedule, Cuts> arranged(const Kernel& kernel, const Choices& choices, AxisSet sunk = {}) {
+  std::variant<Loop, Cuts> nested = nest(kernel, {}, sunk);
+  if (auto* cuts = std::get_if<Cuts>(&nested)) return std::move(*cuts);
+  Schedule result;
+  result.choices = choices;
+  result.sunk = sunk;
+  result.root = std::get<Loop>(std::move(nested));
+  result.axes.resize(kernel.extents.size());
+  choose_tiled_axes(kernel, result);
+  return result;
+}
+
+double cost_with_lanes(const Kernel& kernel, Schedule trial, Axis axis, int lanes, const backends::Target& target) {
+  const int register_bytes = modelled_register_bytes(target);
+  trial.axes[axis].lanes = lanes;
+  if (target.kind == Device::Kind::cpu) trial.staged = find_staged(kernel, trial, register_bytes);
+  const CostModel costs = cost_model(kernel, trial, register_bytes);
+  return costs.total(std::get<Loop>(nest(kernel, keep_in_cache(kernel, trial, costs), trial.sunk)));
+}
+
+/// Tries each axis alone, on a CPU also in other orders of the loops. Then it takes the best, and the best of the rest
+/// that do not lie inside each other.
+void choose_lanes(const Kernel& kernel, AxisSet candidates, const backends::Target& target, Schedule& schedule) {
+  const bool on_cpu = target.kind == Device::Kind::cpu;
+  const std::optional<int> given = on_cpu ? schedule.choices.lanes : std::nullopt;
+  const int lanes = given.value_or(lanes_in_a_register(kernel, modelled_register_bytes(target)));
   if (schedule.choices.axis) candidates |= AxisSet::of(*schedule.choices.axis);
   const auto lanes_for = [&](Axis axis) {
     const auto fitting =
@@ -58,26 +85,34 @@ void choose_lanes(const Kernel& kernel, AxisSet candidates, int register_bytes, 
     return kernel.axes().size() > 1 && !given ? fitting : lanes;
   };
 
-  std::vector<std::pair<double, Axis>> ranking;
-  for (const Axis axis : candidates) {
+  struct Trial {
+    Axis axis;
     double cost = 0;
-    if (kernel.axes().size() > 1) {
-      schedule.axes[axis].lanes = lanes_for(axis);
-      const CostModel costs = cost_model(kernel, schedule, register_bytes);
-      cost = costs.total(std::get<Loop>(nest(kernel, keep_in_cache(kernel, schedule, costs))));
-      schedule.axes[axis].lanes = 1;
+    std::optional<Schedule> reordered{};
+  };
+  std::vector<Trial> ranking;
+  for (const Axis axis : candidates) {
+    Trial& best = ranking.emplace_back(Trial{axis});
+    if (kernel.axes().size() == 1) continue;
+    best.cost = cost_with_lanes(kernel, schedule, axis, lanes_for(axis), target);
+    for (const AxisSet sunk : on_cpu ? worth_sinking(kernel, schedule.root, axis) : std::vector<AxisSet>()) {
+      const std::variant<Schedule, Cuts> other = arranged(kernel, schedule.choices, sunk);
+      const auto* order = std::get_if<Schedule>(&other);
+      if (order == nullptr || order->outer != schedule.outer) continue;
+      const double cost =
+          heuristics::cpu::reordering_margin * cost_with_lanes(kernel, *order, axis, lanes_for(axis), target);
+      if (cost < best.cost) best = {axis, cost, *order};
     }
-    ranking.emplace_back(axis == schedule.choices.axis ? -1 : cost, axis);
   }
-  std::ranges::sort(ranking);
+  std::ranges::stable_sort(ranking, {},
+                           [&](const Trial& trial) { return trial.axis == schedule.choices.axis ? -1 : trial.cost; });
+  if (!ranking.empty() && ranking.front().reordered) schedule = *ranking.front().reordered;
 
   AxisSet ruled_out;
-  for (const auto& [cost, axis] : ranking) {
-    if (ruled_out.has(axis)) continue;
-    schedule.axes[axis].lanes = lanes_for(axis);
-    for_each_loop(schedule.root, [&](const Loop& loop) {
-      if (loop.open.has(axis)) ruled_out |= loop.open;
-    });
+  for (const Trial& trial : ranking) {
+    if (ruled_out.has(trial.axis)) continue;
+    schedule.axes[trial.axis].lanes = lanes_for(trial.axis);
+    ruled_out |= axes_around(schedule.root, trial.axis) | axes_inside(schedule.root, trial.axis);
   }
 }
 
@@ -131,7 +166,7 @@ const Loop& Schedule::tile_body() const {
 CostModel cost_model(const Kernel& kernel, const Schedule& schedule, int register_bytes) {
   std::vector<int> lanes(schedule.axes.size());
   std::ranges::transform(schedule.axes, lanes.begin(), &AxisSchedule::lanes);
-  return {kernel, std::move(lanes), register_bytes};
+  return {kernel, std::move(lanes), register_bytes, schedule.staged};
 }
 
 std::int64_t most_kept(const Kernel& kernel, const CostModel& costs, ValueId id, Axis axis) {
@@ -148,6 +183,22 @@ KeepPolicy keep_in_cache(const Kernel& kernel, const Schedule& schedule, const C
            kernel.extents[axis] <= most_kept(kernel, costs, id, axis) &&
            costs.recomputation(id, axis) >= heuristics::min_kept_cost && ++arrays <= heuristics::cpu::max_kept_arrays;
   };
+}
+
+AxisSet axes_around(const Loop& root, Axis axis) {
+  AxisSet around;
+  for_each_loop(root, [&](const Loop& loop) {
+    if (loop.axis == axis) around |= loop.open;
+  });
+  return around - AxisSet::of(axis);
+}
+
+AxisSet axes_inside(const Loop& root, Axis axis) {
+  AxisSet inside;
+  for_each_loop(root, [&](const Loop& loop) {
+    if (loop.axis != axis && loop.open.has(axis)) inside |= AxisSet::of(loop.axis);
+  });
+  return inside;
 }
 
 AxisSet innermost_axes(const Loop& root) {
@@ -181,23 +232,19 @@ bool is_reduced(const Kernel& kernel, const Loop& loop) {
 }
 
 std::variant<Schedule, Cuts> schedule(const Kernel& kernel, const backends::Target& target, const Choices& choices) {
-  std::variant<Loop, Cuts> nested = nest(kernel);
-  if (auto* cuts = std::get_if<Cuts>(&nested)) return std::move(*cuts);
+  std::variant<Schedule, Cuts> plain = arranged(kernel, choices);
+  if (std::holds_alternative<Cuts>(plain)) return plain;
 
-  Schedule result;
-  result.choices = choices;
-  result.root = std::get<Loop>(std::move(nested));
-  result.axes.resize(kernel.extents.size());
-  choose_tiled_axes(kernel, result);
+  Schedule result = std::get<Schedule>(std::move(plain));
   AxisSet candidates = kernel.axes() - kernel.bounding_axes();
   if (target.kind == Device::Kind::cpu) {
     for (const Axis axis : kernel.ragged) {
       if (kernel.extents[axis] <= heuristics::cpu::max_scalar_row) candidates = candidates - AxisSet::of(axis);
     }
-    choose_lanes(kernel, candidates, target.vector_bytes, choices.lanes, result);
+    choose_lanes(kernel, candidates, target, result);
     schedule_for_cpu(kernel, target, result);
   } else {
-    choose_lanes(kernel, candidates, gpu_sector_bytes, {}, result);
+    choose_lanes(kernel, candidates, target, result);
     result.cost = cost_model(kernel, result, gpu_sector_bytes).total(result.root);
     schedule_for_gpu(kernel, target, result);
   }

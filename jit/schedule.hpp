@@ -9,6 +9,7 @@
 
 #include "backends/backend.hpp"
 #include "jit/nest.hpp"
+#include "jit/staged.hpp"
 
 namespace weft::compiler {
 
@@ -37,21 +38,6 @@ struct AxisSchedule {
   bool aligned = false;
 };
 
-/// A load that each tile first transposes into a local array. It is contiguous along `rows`, and `columns` has the
-/// lanes.
-struct Staged {
-  std::size_t load;
-  Axis rows;
-  Axis columns;
-  /// Of a block.
-  int side;
-  /// Of a block, or of a step along `columns`.
-  int widest_step;
-  /// Of the array.
-  int height = 0;
-  int pitch = 0;
-};
-
 /// A load or a store whose part of each tile lies in a GPU's shared memory. The threads along x stride through it,
 /// along `across`.
 struct SharedTile {
@@ -75,6 +61,8 @@ struct SharedTile {
 
 struct Schedule {
   Choices choices;
+  /// The axes that were moved inside the one with the lanes.
+  AxisSet sunk;
   Loop root;
   std::vector<AxisSchedule> axes;
   /// The axis behind each dimension of the grid.

@@ -26,9 +26,10 @@ class CpuScheduler {
   void run() {
     fix_short_axes();
     if (kernel_.axes().size() > 1 || schedule_.root.inner.size() > 1) {
-      schedule_.root = std::get<Loop>(nest(kernel_, keep_in_cache(kernel_, schedule_, costs_)));
+      choose_staged();
+      schedule_.root = std::get<Loop>(nest(kernel_, keep_in_cache(kernel_, schedule_, *costs_), schedule_.sunk));
     }
-    schedule_.cost = costs_.total(schedule_.root);
+    schedule_.cost = costs_->total(schedule_.root);
     for_each_loop(schedule_.root, [&](Loop& loop) {
       size_kept_arrays(loop);
       if (loop.axis == no_axis || schedule_.axes[loop.axis].lanes == 1) return;
@@ -38,6 +39,7 @@ class CpuScheduler {
     });
     for_each_loop(schedule_.root, [&](Loop& loop) { choose_prefetches(loop); });
     choose_tiles();
+    size_staged(kernel_, schedule_);
   }
 
  private:
@@ -60,6 +62,15 @@ class CpuScheduler {
     }
   }
 
+  /// A step takes short rows whole, so no tile may divide them.
+  void choose_staged() {
+    schedule_.staged = find_staged(kernel_, schedule_, register_bytes_);
+    for (const Staged& staged : schedule_.staged) {
+      for (const Axis axis : staged.has_short_rows ? staged.rows : AxisSet()) fix(axis, false);
+    }
+    costs_.emplace(cost_model(kernel_, schedule_, register_bytes_));
+  }
+
   void fix(Axis axis, bool unrolls) {
     if (axis == schedule_.split) return;
     schedule_.axes[axis].fixed = true;
@@ -74,7 +85,7 @@ class CpuScheduler {
       const AxisSchedule& chosen = schedule_.axes[loop.axis];
       if (loop.axis != axis && chosen.unrolled == 0) size = std::numeric_limits<double>::infinity();
       copies *= static_cast<double>(ir::divide_up(kernel_.extents[loop.axis], chosen.lanes));
-      size += copies * costs_.step(loop);
+      size += copies * costs_->step(loop);
       for (const Loop& inner : loop.inner) self(self, inner, copies);
     };
     for_each_loop(schedule_.root, [&](const Loop& loop) {
@@ -90,34 +101,59 @@ class CpuScheduler {
     const std::int64_t extent = kernel_.extents[loop.axis];
     std::int64_t bucket = std::max<std::int64_t>(2 * heuristics::max_fixed_extent, chosen.lanes);
     while (bucket < extent) bucket *= chosen.lanes > 1 ? 128 : 4;
-    for (const ValueId id : loop.keeps) bucket = std::min(bucket, most_kept(kernel_, costs_, id, loop.axis));
+    for (const ValueId id : loop.keeps) bucket = std::min(bucket, most_kept(kernel_, *costs_, id, loop.axis));
     chosen.capacity = chosen.fixed ? ir::round_up(extent, chosen.lanes) : bucket;
   }
 
-  /// Several vectors in a step give a reduction independent accumulators, which hide the latency of each combination.
+  /// Several vectors in a step hide the latency of a long formula, and give a reduction independent accumulators.
+  /// Against that stands the work that does not fill a step.
   int unroll_for(const Loop& loop) const {
     const AxisSchedule& chosen = schedule_.axes[loop.axis];
     double size = 0;
     bool accumulates = false;
     bool is_outer_axis_of_reduction = false;
     for_each_loop(loop, [&](const Loop& each) {
-      size += costs_.step(each) * static_cast<double>(std::max<std::int64_t>(1, schedule_.axes[each.axis].unrolled));
+      size += costs_->step(each) * static_cast<double>(std::max<std::int64_t>(1, schedule_.axes[each.axis].unrolled));
       accumulates |= !each.accumulates.empty();
       for (const ValueId id : each.accumulates) {
         is_outer_axis_of_reduction |= &each != &loop && kernel_.values[id].bound.has(loop.axis);
       }
     });
     if (chosen.fixed || is_outer_axis_of_reduction) return 1;
-    if (schedule_.choices.unroll) return *schedule_.choices.unroll;
+    if (schedule_.choices.unroll) return std::min(*schedule_.choices.unroll, most_unroll(loop));
 
-    const double budget = loop.inner.empty() ? limits::max_unrolled_size / 4 : limits::max_unrolled_size;
-    const bool any_length = loop.inner.empty() && loop.open.size() == 1;
-    int unroll = accumulates ? 4 : 2;
-    while (unroll > 1 &&
-           (unroll * size > budget || (!any_length && unroll * chosen.lanes > kernel_.extents[loop.axis]))) {
-      unroll /= 2;
+    const double budget = limits::max_unrolled_size_at(schedule_.cost) / (loop.inner.empty() ? 4 : 1);
+    const double stall = (accumulates ? limits::accumulator_stall : 1) + limits::chain_stall * size;
+    const auto time = [&](int unroll) {
+      const double step = unroll * size + stall;
+      if (is_flat(loop)) return step / unroll;
+      const std::int64_t vectors = ir::divide_up(kernel_.extents[loop.axis], chosen.lanes);
+      const std::int64_t whole = kernel_.extents[loop.axis] / chosen.lanes / unroll;
+      if (whole > 0 && may_repeat(loop)) return static_cast<double>(ir::divide_up(vectors, unroll)) * step;
+      return static_cast<double>(whole) * step + static_cast<double>(vectors - whole * unroll) * (size + stall);
+    };
+    int best = 1;
+    for (int unroll = 2; unroll <= std::min(limits::max_unroll, most_unroll(loop)) && unroll * size <= budget;
+         unroll *= 2) {
+      if (time(unroll) * limits::least_unrolling_gain < time(best)) best = unroll;
     }
-    return unroll;
+    return best;
+  }
+
+  /// Whether it is the only loop around its work, and so serves every length with the same code.
+  static bool is_flat(const Loop& loop) { return loop.inner.empty() && loop.open.size() == 1; }
+
+  /// The arrays of a step grow with it, and masked steps do without them.
+  int most_unroll(const Loop& loop) const {
+    int bytes = 0;
+    for (const Staged& staged : schedule_.staged) bytes += staged.serves(loop) ? step_bytes(staged, schedule_) : 0;
+    if (bytes == 0) return std::numeric_limits<int>::max();
+    return may_repeat(loop) ? static_cast<int>(std::bit_floor<unsigned>(limits::step_staged_bytes / bytes)) : 1;
+  }
+
+  /// Whether some of its points may be computed twice.
+  bool may_repeat(const Loop& loop) const {
+    return !kernel_.in_place && !is_reduced(kernel_, loop) && loop.streams.empty();
   }
 
   /// The loop starts at a cache line of the first store that streams, so the others must lie like that one.
@@ -170,9 +206,7 @@ class CpuScheduler {
     if (chosen.fixed && extent % span == 0) return Tail::none;
     if (chosen.fixed && has_mask_registers(register_bytes_)) return Tail::masked;
     // A flat loop's tail runs once, so there the masked form, which serves every length, costs nothing.
-    const bool is_flat = loop.inner.empty() && loop.open.size() == 1;
-    const bool may_repeat = !kernel_.in_place && !is_reduced(kernel_, loop) && loop.streams.empty();
-    return may_repeat && !is_flat && extent >= span ? Tail::shifted : Tail::masked;
+    return may_repeat(loop) && !is_flat(loop) && extent >= span ? Tail::shifted : Tail::masked;
   }
 
   /// Whether the lanes of `axis` gather from rows that the steps of another tiled axis read along.
@@ -184,10 +218,25 @@ class CpuScheduler {
            });
   }
 
+  /// Whether the axes that were sunk make it write each row of a result in several visits.
+  bool writes_strips() const {
+    for (const Axis axis : schedule_.vectorised()) {
+      if (kernel_.extents[axis] > widest_step(schedule_, axis)) return true;
+    }
+    return false;
+  }
+
+  std::int64_t granule_of(Axis axis) const {
+    const auto runs_along = [&](const Access& load) { return load.at.steps[axis] == 1; };
+    const bool is_read_along = schedule_.axes[axis].lanes > 1 && std::ranges::any_of(kernel_.loads, runs_along);
+    return std::max<std::int64_t>(is_read_along ? limits::tile_granule : 1, widest_step(schedule_, axis));
+  }
+
   /// Tiles take whole inner axes first, until they hold their share of the work.
   void choose_tiles() {
     schedule_.grid.parallel = schedule_.cost >= limits::min_threaded_cost;
-    double tiles = std::min(limits::max_tiles, schedule_.cost / limits::min_tile_cost);
+    double tiles = std::clamp(std::exp2(std::ceil(std::log2(schedule_.cost / limits::tile_cost))), limits::min_tiles,
+                              limits::max_tiles);
     if (!schedule_.grid.parallel) tiles = 1;
     if (schedule_.choices.tiles) {
       tiles = *schedule_.choices.tiles;
@@ -200,9 +249,7 @@ class CpuScheduler {
 
     for (const Axis axis : std::views::reverse(schedule_.tiled)) {
       const std::int64_t extent = kernel_.extents[axis];
-      const std::int64_t granule = schedule_.axes[axis].lanes > 1
-                                       ? std::max(limits::tile_granule, std::int64_t{widest_step(schedule_, axis)})
-                                       : 1;
+      const std::int64_t granule = granule_of(axis);
       std::int64_t& tile = schedule_.axes[axis].tile;
       if (axis == schedule_.split) {
         tile = ir::round_up(ir::divide_up(extent, kernel_.chunks), granule);
@@ -211,6 +258,7 @@ class CpuScheduler {
       }
       tile = ir::round_up(static_cast<std::int64_t>(std::clamp(std::ceil(points), 1.0, static_cast<double>(extent))),
                           granule);
+      if (schedule_.sunk.has(axis) && writes_strips()) tile = std::min(tile, limits::max_strip_rows);
       if (is_transposed(axis)) {
         tile = std::max(limits::transposed_rows, std::int64_t{widest_step(schedule_, axis)});
         points = std::max<double>(points, limits::transposed_tile_points);
@@ -223,14 +271,13 @@ class CpuScheduler {
   const Kernel& kernel_;
   Schedule& schedule_;
   int register_bytes_;
-  CostModel costs_;
+  std::optional<CostModel> costs_;
 };
 
 }  // namespace
 
 void schedule_for_cpu(const Kernel& kernel, const backends::Target& target, Schedule& schedule) {
   CpuScheduler(kernel, target, schedule).run();
-  choose_staging(kernel, target, schedule);
 }
 
 }  // namespace weft::compiler

@@ -10,8 +10,14 @@ namespace weft::compiler {
 void schedule_for_cpu(const Kernel& kernel, const backends::Target& target, Schedule& schedule);
 void schedule_for_gpu(const Kernel& kernel, const backends::Target& target, Schedule& schedule);
 
-/// The last part of `schedule_for_cpu`. It may change the tiles.
-void choose_staging(const Kernel& kernel, const backends::Target& target, Schedule& schedule);
+/// What a CPU would stage, given the nest, the tiled axes and the lanes. The arrays have no sizes yet.
+std::vector<Staged> find_staged(const Kernel& kernel, const Schedule& schedule, int register_bytes);
+/// What an array takes for each vector of a step.
+int step_bytes(const Staged& staged, const Schedule& schedule);
+/// Sizes those arrays, and changes the tiles to suit them.
+void size_staged(const Kernel& kernel, Schedule& schedule);
+/// The sets of axes that, inside the loop over `lanes`, would spare it strided accesses.
+std::vector<AxisSet> worth_sinking(const Kernel& kernel, const Loop& root, Axis lanes);
 
 /// In points. A tile holds whole steps, which a shifted tail relies on.
 int widest_step(const Schedule& schedule, Axis axis);
@@ -24,6 +30,9 @@ std::int64_t most_kept(const Kernel& kernel, const CostModel& costs, ValueId id,
 /// Keeps costly values in arrays on the stack.
 KeepPolicy keep_in_cache(const Kernel& kernel, const Schedule& schedule, const CostModel& costs);
 
+/// The axes of the loops that lie around one over `axis`, and of those that lie inside one.
+AxisSet axes_around(const Loop& root, Axis axis);
+AxisSet axes_inside(const Loop& root, Axis axis);
 /// The axes that are only ever swept inside other loops.
 AxisSet enclosed_axes(const Loop& root);
 /// Those of them whose loops hold no others.

@@ -1,44 +1,56 @@
-// On a CPU, a tile first transposes what it would read by columns into a local array, in square blocks of vectors.
+// The local arrays through which a CPU transposes what it would otherwise read or write by columns.
 #pragma once
 
-#include <map>
+#include <functional>
+#include <vector>
 
+#include "ir/expand.hpp"
 #include "jit/cursor.hpp"
 
 namespace weft::compiler {
 
-struct Range {
-  ir::Value begin;
-  ir::Value end;
-};
-
 class Staging {
  public:
-  Staging(const Kernel& kernel, ir::Builder& builder, Arguments& arguments, Cursor& cursor)
-      : kernel_(kernel), builder_(builder), arguments_(arguments), cursor_(cursor) {}
+  /// One run of a load.
+  using Fetch = std::function<ir::Value(std::size_t load)>;
 
-  /// The cursor is at this tile's only point of each of the load's other axes.
-  void fill(const Staged& staged, Range rows, Range columns);
-  /// What the load gives at the cursor, if it is staged.
-  ir::Value read(std::size_t load) const;
+  Staging(const Kernel& kernel, ir::Builder& builder, Arguments& arguments, Cursor& cursor, ir::Expander& expander)
+      : kernel_(kernel), builder_(builder), arguments_(arguments), cursor_(cursor), expander_(expander) {}
+
+  /// Makes an array and, unless it is a store's, fills it from `formula`. The ranges count from the cursor, at which
+  /// all the other axes of the access are open.
+  void open(const Staged& staged, Range rows, Range columns, const std::function<ir::Value(const Fetch&)>& formula);
+  std::size_t size() const { return arrays_.size(); }
+  /// Drops the later arrays, and makes their stores.
+  void close_from(std::size_t first);
+
+  /// The value at the cursor, if an open array has it.
+  ir::Value read(ValueId id) const;
+  bool absorbs(ValueId id) const;
+  bool takes(std::size_t store) const;
+  void write(std::size_t store, ir::Value value);
 
  private:
   struct Array {
-    Staged staged;
+    const Staged* staged;
     int local;
-    /// The positions of its first element.
-    ir::Value row, column;
+    int pitch;
+    Range rows, columns;
 
-    ir::Value index(ir::Value at_row, ir::Value at_column) const;
+    ir::Value index(ir::Value row, ir::Value column) const;
   };
 
-  void copy_block(const Array& array, ir::Value row, ir::Value column);
+  void for_each_block(const Array& array, const std::function<void(ir::Value row, ir::Value column)>& visit) const;
+  ir::Address address(const Staged& staged, int buffer, ir::Value row, ir::Value column, Block::Run run) const;
+  ir::Value index_at_cursor(const Array& array) const;
+  void drain(const Array& array);
 
   const Kernel& kernel_;
   ir::Builder& builder_;
   Arguments& arguments_;
   Cursor& cursor_;
-  std::map<std::size_t, Array> arrays_;
+  ir::Expander& expander_;
+  std::vector<Array> arrays_;
 };
 
 }  // namespace weft::compiler

@@ -42,6 +42,46 @@ TEST_CASE("lanes across short rows read each row's own elements" * doctest::skip
   });
 }
 
+/// Stored with its axes in a random order, and perhaps with gaps after its rows.
+Tensor scrambled(Random& random, DType dtype, const Shape& shape, unsigned seed) {
+  std::vector<int> order{0, 1, 2};
+  if (random.between(0, 1) == 0) std::swap(order[random.between(0, 1)], order[2]);
+  const std::int64_t gap = random.one_of({0, 0, 0, 3});
+  const Tensor stored = whole_numbers(dtype, {shape[order[0]], shape[order[1]], shape[order[2]] + gap}, seed);
+  return permute_dims(stored(all, all, slice(0, shape[order[2]])), {order[0], order[1], order[2]});
+}
+
+TEST_CASE("short rows pass through blocks unchanged, in and out" * doctest::skip(!on_cpu())) {
+  int staged = 0;
+  for_each_isa([&] {
+    for (std::uint64_t seed = 0; seed < 16; ++seed) {
+      Random random(1000 * static_cast<std::uint64_t>(isa()) + seed);
+      const DType dtype = random.one_of({f32, f32, f32, f64, f16, i8, i64, bool_});
+      const Shape shape{random.between(2, 3), random.between(16, 150),
+                        random.one_of({2, 2, 2, 2, 24}) + random.between(0, 15)};
+      const Tensor a = scrambled(random, dtype, shape, 0);
+      const Tensor b = scrambled(random, dtype, shape, 1);
+      const Tensor result = scrambled(random, dtype, shape, 2);
+      const Expr formula = maximum(a * b, max(b, 2, keepdims));
+      const Expr distances = sum(astype(a(0, all, newaxis), f64) * b(1), 2);
+      INFO(to_string(dtype), to_string(shape), " seed ", seed);
+      const auto [expected, expected_distances, expected_update] = [&] {
+        const ScheduleScope plainly({.lanes = 1, .stage = false});
+        return eval(formula, distances, maximum(formula, a));
+      }();
+
+      const ScheduleScope across({.axis = 1});
+      staged += static_cast<int>(explain(formula).find("transposed in blocks") != std::string::npos);
+      result.assign(formula);
+      CHECK(identical(result, expected));
+      CHECK(identical(distances, expected_distances));
+      result.assign(maximum(result, a));
+      CHECK(identical(result, expected_update));
+    }
+  });
+  CHECK(staged > 4);
+}
+
 TEST_CASE("a large transpose, whose rows are not aligned" * doctest::skip(emulated())) {
   const std::int64_t rows = 2051;
   const std::int64_t columns = 2565;

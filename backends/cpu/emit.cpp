@@ -125,6 +125,7 @@ class Emitter {
         return b_.CreateShuffleVector(first, llvm::createSequentialMask(n, type.lanes, 0));
       case Code::interleave:
         return b_.CreateShuffleVector(first, operand(instruction, 1), llvm::createInterleaveMask(type.lanes / 2, 2));
+      case Code::pick: return b_.CreateShuffleVector(first, operand(instruction, 1), program_.picks[n]);
       case Code::any:
         return b_.CreateIsNotNull(
             b_.CreateBitCast(first, b_.getIntNTy(program_.code[instruction.operands[0]].type.lanes)));

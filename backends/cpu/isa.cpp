@@ -29,16 +29,24 @@ struct IsaInfo {
   ir::Features capabilities{};
 };
 
-constexpr ir::Features modern{.fused_multiply_add = true, .rounding = true, .f16_conversions = true};
+constexpr ir::Features oldest{.passes_nans = true};
+constexpr ir::Features older{.rounding = true, .passes_nans = true};
+constexpr ir::Features modern(bool mask_registers = false) {
+  return {.fused_multiply_add = true,
+          .rounding = true,
+          .f16_conversions = true,
+          .mask_registers = mask_registers,
+          .passes_nans = true};
+}
 
 constexpr std::array<IsaInfo, backends::cpu::isa_count> isa_table{{
     {"native", "", {}, 0, ""},
-    {"sse2", "x86-64", {"sse2"}, 16, "sse2"},
-    {"sse4", "x86-64-v2", {"sse4.2", "popcnt"}, 16, "sse4", {.rounding = true}},
-    {"avx", "sandybridge", {"avx"}, 32, "avx", {.rounding = true}},
-    {"avx2", "x86-64-v3", {"avx2", "fma", "bmi2", "f16c"}, 32, "avx2", modern},
-    {"avx512", "x86-64-v4", {"avx512vl", "avx512bw", "avx512dq"}, 64, "avx512f", modern},
-    {"neon", "generic", {"neon"}, 16, "advsimd", modern},
+    {"sse2", "x86-64", {"sse2"}, 16, "sse2", oldest},
+    {"sse4", "x86-64-v2", {"sse4.2", "popcnt"}, 16, "sse4", older},
+    {"avx", "sandybridge", {"avx"}, 32, "avx", older},
+    {"avx2", "x86-64-v3", {"avx2", "fma", "bmi2", "f16c"}, 32, "avx2", modern()},
+    {"avx512", "x86-64-v4", {"avx512vl", "avx512bw", "avx512dq"}, 64, "avx512f", modern(true)},
+    {"neon", "generic", {"neon"}, 16, "advsimd", modern()},
 }};
 
 constexpr const IsaInfo& neon = isa_table.back();

@@ -102,6 +102,7 @@ class Emitter {
       case Code::ramp: return alias([&](int l) { return literal(dtype, ir::encode_integer(dtype, l)); });
       case Code::extract: return alias([&](int l) { return value(a, n + l); });
       case Code::interleave: return alias([&](int l) { return value(l % 2 == 0 ? a : b, l / 2); });
+      case Code::pick: return ensure(false, "a GPU has no shuffles within a thread");
       case Code::any: return define([&](int) { return fmt::format("{}", fmt::join(values_[a], " | ")); });
       case Code::address: return define([&](int) { return fmt::format("i64({})", parameter_name(n)); });
       case Code::tile: return define([&](int) { return tile(n); });
