@@ -22,7 +22,7 @@ constexpr double masked_step_cost = 6;
 /// Where the mask is a constant, and has a register of its own.
 constexpr double fixed_mask_cost = 1;
 /// Each halving of a vector is a shuffle and a combination, and waits for the one before.
-constexpr double halving_cost = 2;
+constexpr double halving_cost = 1;
 
 double combination_cost(const KernelValue& reduction) {
   if (reduction.combiner != nullptr) {
@@ -32,7 +32,7 @@ double combination_cost(const KernelValue& reduction) {
     return cost;
   }
   if (reduction.terms().size() > 1) return 5;
-  return reduction.reducer == ir::Reducer::max || reduction.reducer == ir::Reducer::min ? 3 : 1;
+  return reduction.reducer == ir::Reducer::max || reduction.reducer == ir::Reducer::min ? 2.5 : 1;
 }
 
 }  // namespace

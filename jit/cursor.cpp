@@ -79,6 +79,11 @@ Value Cursor::load(const KernelValue& load, std::span<const Value> operands) {
   });
 }
 
+void Cursor::prefetch(std::size_t load, Value first, int count) {
+  for (int at = 0; at < count; at += cache_line / ir::bytes_of(kernel_.loads[load].dtype))
+    builder_.prefetch(arguments_.input(load), index_add(first, at));
+}
+
 Value Cursor::check_index(const KernelValue& checked, std::span<const Value> operands) {
   const Value index = builder_.splat(operands[0], lanes(checked.axes));
   const Value extent = operands[1];

@@ -41,6 +41,8 @@ class Cursor {
   ir::Address address(int buffer, const Access& access);
   // The kernel values that touch memory, given their operands.
   ir::Value load(const KernelValue& load, std::span<const ir::Value> operands);
+  /// Asks for the lines of `count` elements of a load's buffer.
+  void prefetch(std::size_t load, ir::Value first, int count);
   ir::Value check_index(const KernelValue& checked, std::span<const ir::Value> operands);
   /// `Kernel::positions[position]`, in every lane.
   ir::Value position(std::size_t position, DType dtype);

@@ -152,17 +152,22 @@ inline constexpr std::int64_t min_streamed_row = 256;
 /// A reduction down the columns of a larger matrix is split into bands of rows. With 1,000 columns that costs under 10%
 /// while the matrix is in cache, and gains 1.5 at 32 MiB, prefetching included.
 inline constexpr double max_column_walk_bytes = 4 << 20;
-inline constexpr std::int64_t min_band_rows = 64;
+/// Several operands share these rows between them.
+inline constexpr double min_band_rows = 64;
 inline constexpr double band_bytes = 128 << 10;
 /// The variance of 16384 × 1024 by columns takes 7.6 ms without prefetching, 6.4 one step ahead, and 5.5 two ahead.
 inline constexpr double min_prefetched_bytes = 8 << 20;
 inline constexpr int prefetch_steps = 2;
+/// Asking for the next band instead gains a further 1.1 to 1.2, and asking for the next short rows gains 1.15. Where a
+/// kernel reads along its rows, asking ahead gains nothing.
+inline constexpr std::int64_t max_prefetched_band_bytes = 1 << 20;
+inline constexpr int prefetch_bytes = 2 << 10;
 /// Unrolling may grow a loop to this many instructions. Without any, argmax and column sums take 1.3 times as long; 512
 /// gains nothing.
 inline constexpr double max_unrolled_size = 128;
 /// Only a kernel that runs for long repays the compiling of more. Black-Scholes then takes 0.84 of the time.
 constexpr double max_unrolled_size_at(double cost) {
-  return max_unrolled_size * (cost < 1 << 17 ? 1 : cost < 1 << 20 ? 4 : 24);
+  return max_unrolled_size * (cost < 1 << 17 ? 1 : cost < 1 << 19 ? 4 : 24);
 }
 inline constexpr int max_unroll = 4;
 /// What a step waits for, however many vectors it has: its accumulators, and a share of its own chain of operations.

@@ -77,6 +77,8 @@ struct Affine {
 /// array.
 constexpr bool is_shuffled(std::int64_t step) { return step == -1 || step == 2; }
 
+inline constexpr int cache_line = 64;
+
 /// Which element of which buffer a load or a store touches.
 struct Access {
   Slot buffer = 0;
@@ -168,6 +170,7 @@ struct Kernel {
   AxisSet bounding_axes() const;
   /// The product of the extents. It is a double because nested reductions can exceed any integer.
   double points(AxisSet axes) const;
+  double bytes(const Access& access) const { return points(access.at.axes()) * ir::bytes_of(access.dtype); }
   /// Calls `visit(access)` for each store and then each load.
   void for_each_access(auto&& visit) const {
     for (const Store& store : stores) visit(store.to);

@@ -18,8 +18,6 @@ using ir::Tuple;
 using ir::Value;
 using Kind = KernelValue::Kind;
 
-constexpr int cache_line = 64;
-
 /// A value that an earlier loop has left in a local array.
 struct Kept {
   ValueId value;
@@ -103,7 +101,7 @@ class Lowerer {
       builder_.write(kept.array, slot_of(kept), in_all_lanes(kept.value, kernel_.values[kept.value].axes));
     }
     reductions_.accumulate(loop, values_);
-    for (const std::size_t load : loop.prefetches) prefetch(load);
+    for (const Prefetch& each : loop.prefetches) prefetch(each, loop.axis);
     if (!loop.stores.empty() && cursor_.is_leader()) wait_for_readers();
     for (const std::size_t each : loop.stores) store(loop, each);
     values_ = outer_values;
@@ -200,14 +198,20 @@ class Lowerer {
     return builder_.splat(expander_.narrow(value, store.to.dtype), cursor_.lanes(store.axes));
   }
 
-  /// Asks for the lines that a later step of the loop with the lanes will read.
-  void prefetch(std::size_t load) {
-    const Access& from = kernel_.loads[load];
-    const int lanes = cursor_.lanes(from.at.axes());
-    for (int lane = 0; lane < lanes; lane += cache_line / ir::bytes_of(from.dtype)) {
-      builder_.prefetch(arguments_.input(load),
-                        index_add(cursor_.index(from.at), heuristics::cpu::prefetch_steps * lanes + lane));
+  void prefetch(const Prefetch& wanted, Axis down) {
+    const Affine& at = kernel_.loads[wanted.load].at;
+    const int lanes = cursor_.lanes(at.axes());
+    Value ahead = builder_.index(heuristics::cpu::prefetch_steps * lanes);
+    if (wanted.kind == Prefetch::Kind::next_band) {
+      // As far into the next band as the walk has come through this one.
+      const Value rows = arguments_.tile(down);
+      const Value row = index_subtract(cursor_.along(down), range_of(down).begin);
+      const Value column = cursor_.along(*(at.axes() & schedule_.vectorised()).begin());
+      const Value to_band =
+          index_subtract(index_multiply(index_subtract(rows, row), arguments_.stride(down, at.steps[down])), column);
+      ahead = index_add(to_band, index_add(index_multiply(column, rows), index_multiply(row, lanes)));
     }
+    cursor_.prefetch(wanted.load, index_add(cursor_.index(at), ahead), lanes);
   }
 
   // The steps of one loop.

@@ -25,6 +25,18 @@ enum class Summation : std::uint8_t {
   carried,  ///< short blocks are summed apart, and their total is kept in extra precision
 };
 
+/// A walk down a strip of columns reads more rows at once than the hardware can follow, and so asks ahead.
+struct Prefetch {
+  enum class Kind : std::uint8_t {
+    next_strip,  ///< for the same row of a later strip
+    next_band,   ///< for the next tile's rows, in the order of memory
+  };
+
+  /// An index into `Kernel::loads`.
+  std::size_t load;
+  Kind kind;
+};
+
 /// One sweep over an axis. Each step runs the inner loops in order, and then does the loop's own work.
 struct Loop {
   /// None at the root, which runs once.
@@ -50,8 +62,7 @@ struct Loop {
   Summation summation = Summation::direct;
   /// Those of `stores` that bypass the caches. They lie alike in their cache lines.
   std::vector<std::size_t> streams{};
-  /// Indices into `Kernel::loads`, of those that are worth prefetching.
-  std::vector<std::size_t> prefetches{};
+  std::vector<Prefetch> prefetches{};
 
   /// Whether it or a loop inside it has stores.
   bool leads_to_stores() const { return !stores.empty() || (!inner.empty() && inner.back().leads_to_stores()); }

@@ -50,15 +50,18 @@ std::int64_t bands_wanted(const Kernel& kernel, const Schedule& schedule, const 
   namespace limits = heuristics::cpu;
   const AxisSet columns = schedule.vectorised() & reduction.axes;
   const double rows = kernel.points(reduction.bound);
+  int operands = 0;
+  double row_bytes = 0;
   for (const Access& load : kernel.loads) {
     const AxisSet axes = load.at.axes();
     if (!reduction.bound.within(axes) || !axes.meets(columns) || load.at.steps[*columns.begin()] != 1) continue;
-    const double row_bytes = kernel.points(columns) * ir::bytes_of(load.dtype);
-    if (rows * row_bytes <= limits::max_column_walk_bytes) continue;
-    const double bands = rows / std::max<double>(limits::min_band_rows, limits::band_bytes / row_bytes);
-    return bands < 4 ? 0 : static_cast<std::int64_t>(bands);
+    ++operands;
+    row_bytes += kernel.points(columns) * ir::bytes_of(load.dtype);
   }
-  return 0;
+  if (rows * row_bytes <= limits::max_column_walk_bytes * operands) return 0;
+  const double bands = rows / std::max({limits::min_band_rows / operands, double{heuristics::block_terms},
+                                        limits::band_bytes / row_bytes});
+  return bands < 4 ? 0 : static_cast<std::int64_t>(bands);
 }
 
 /// Whether the tiles of a CPU would divide the short rows of a result among them.

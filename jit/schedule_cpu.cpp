@@ -12,7 +12,6 @@ namespace {
 
 namespace limits = heuristics::cpu;
 
-constexpr int cache_line = 64;
 constexpr int least_streamed_vector = 16;
 
 class CpuScheduler {
@@ -37,9 +36,10 @@ class CpuScheduler {
       choose_streams(loop);
       loop.tail = tail_for(loop);
     });
-    for_each_loop(schedule_.root, [&](Loop& loop) { choose_prefetches(loop); });
     choose_tiles();
     size_staged(kernel_, schedule_);
+    for_each_loop(schedule_.root, [&](Loop& loop) { choose_prefetches(loop); });
+    for (Staged& staged : schedule_.staged) choose_prefetch(staged);
   }
 
  private:
@@ -65,7 +65,10 @@ class CpuScheduler {
   /// A step takes short rows whole, so no tile may divide them.
   void choose_staged() {
     schedule_.staged = find_staged(kernel_, schedule_, register_bytes_);
-    for (const Staged& staged : schedule_.staged) {
+    for (Staged& staged : schedule_.staged) {
+      staged.streams = staged.store && staged.block.is_dense &&
+                       staged.block.side * ir::bytes_of(staged.dtype) >= least_streamed_vector &&
+                       is_worth_streaming(kernel_.stores[*staged.store].to);
       for (const Axis axis : staged.has_short_rows ? staged.rows : AxisSet()) fix(axis, false);
     }
     costs_.emplace(cost_model(kernel_, schedule_, register_bytes_));
@@ -156,23 +159,25 @@ class CpuScheduler {
     return !kernel_.in_place && !is_reduced(kernel_, loop) && loop.streams.empty();
   }
 
+  bool is_worth_streaming(const Access& to) const {
+    double traffic = 0;
+    kernel_.for_each_access([&](const Access& access) { traffic += kernel_.bytes(access); });
+    return !kernel_.in_place && schedule_.choices.stream.value_or(traffic > limits::max_cached_bytes &&
+                                                                  kernel_.bytes(to) >= limits::min_streamed_bytes);
+  }
+
   /// The loop starts at a cache line of the first store that streams, so the others must lie like that one.
   void choose_streams(Loop& loop) const {
-    if (kernel_.in_place || !loop.inner.empty() || !loop.accumulates.empty()) return;
+    if (!loop.inner.empty() || !loop.accumulates.empty()) return;
     const bool is_forced = schedule_.choices.stream == true;
     if (!is_forced && kernel_.extents[loop.axis] < limits::min_streamed_row) return;
-    double traffic = 0;
-    kernel_.for_each_access(
-        [&](const Access& access) { traffic += kernel_.points(access.at.axes()) * ir::bytes_of(access.dtype); });
-    if (schedule_.axes[loop.axis].fixed || !schedule_.choices.stream.value_or(traffic > limits::max_cached_bytes))
-      return;
+    if (schedule_.axes[loop.axis].fixed) return;
     const auto is_partial = [&](const Access& to) {
       return schedule_.axes[loop.axis].lanes * ir::bytes_of(to.dtype) < least_streamed_vector;
     };
     for (const std::size_t store : loop.stores) {
       const Access& to = kernel_.stores[store].to;
-      const double bytes = kernel_.points(loop.open) * ir::bytes_of(to.dtype);
-      if (to.at.steps[loop.axis] != 1 || is_partial(to) || (!is_forced && bytes < limits::min_streamed_bytes)) continue;
+      if (to.at.steps[loop.axis] != 1 || is_partial(to) || !is_worth_streaming(to)) continue;
       if (!loop.streams.empty()) {
         const Access& first = kernel_.stores[loop.streams.front()].to;
         if (!first.aligned || !to.aligned || first.at != to.at || ir::bytes_of(first.dtype) != ir::bytes_of(to.dtype)) {
@@ -183,7 +188,6 @@ class CpuScheduler {
     }
   }
 
-  /// A walk down a strip of columns reads more rows at once than the hardware can follow.
   void choose_prefetches(Loop& loop) const {
     if (loop.axis == no_axis || schedule_.axes[loop.axis].lanes > 1) return;
     for (const ValueId id : loop.computes) {
@@ -191,10 +195,23 @@ class CpuScheduler {
       if (value.kind != KernelValue::Kind::load || value.arity != 0) continue;
       const Access& from = kernel_.loads[value.immediate];
       const AxisSet columns = value.axes & schedule_.vectorised();
-      if (columns.empty() || from.at.steps[*columns.begin()] != 1) continue;
-      if (kernel_.points(value.axes) * ir::bytes_of(from.dtype) >= limits::min_prefetched_bytes)
-        loop.prefetches.push_back(value.immediate);
+      if (columns.empty() || from.at.steps[*columns.begin()] != 1 || kernel_.bytes(from) < limits::min_prefetched_bytes)
+        continue;
+      const std::int64_t stride = from.at.steps[loop.axis];
+      const bool is_band =
+          loop.axis == schedule_.split && stride > 0 && stride <= kernel_.extents[*columns.begin()] * 9 / 8 &&
+          schedule_.axes[loop.axis].tile * stride * ir::bytes_of(from.dtype) <= limits::max_prefetched_band_bytes;
+      loop.prefetches.push_back({value.immediate, is_band ? Prefetch::Kind::next_band : Prefetch::Kind::next_strip});
     }
+  }
+
+  /// A step reads all its rows at once, and then nothing for a while.
+  void choose_prefetch(Staged& staged) const {
+    const int bytes = ir::bytes_of(staged.dtype);
+    if (staged.store || staged.is_for_tile || kernel_.points(staged.at.axes()) * bytes < limits::min_prefetched_bytes)
+      return;
+    staged.prefetched_columns =
+        std::max(widest_step(schedule_, staged.columns), limits::prefetch_bytes / bytes / staged.height);
   }
 
   Tail tail_for(const Loop& loop) const {

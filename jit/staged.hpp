@@ -29,6 +29,10 @@ struct Staged {
   bool is_for_tile = false;
   /// Whether a block takes the rows whole. Only then can they run along several axes.
   bool has_short_rows = false;
+  /// Whether a store bypasses the caches wherever its block is aligned.
+  bool streams = false;
+  /// If not 0, filling a block also asks for the one that is so many columns further on.
+  int prefetched_columns = 0;
   Block block{};
   int height = 0;
   /// For a tile: the room for one row of the array, and the most that a block or a step takes of it.

@@ -32,12 +32,16 @@ void Staging::for_each_block(const Array& array, const std::function<void(Value,
          [&](Value column) { blocks(array.rows, block.length, [&](Value row) { visit(row, column); }); });
 }
 
+Value Staging::column_stride(const Staged& staged) const {
+  const std::int64_t step = staged.at.steps[staged.columns];
+  return staged.block.is_dense ? builder_.index(step) : arguments_.stride(staged.columns, step);
+}
+
 // The array's columns are the block's rows.
 ir::Address Staging::address(const Staged& staged, int buffer, Value row, Value column, Block::Run run) const {
-  const std::int64_t step = staged.at.steps[staged.columns];
-  const Value stride = staged.block.is_dense ? builder_.index(step) : arguments_.stride(staged.columns, step);
+  const Value stride = column_stride(staged);
   Value index = index_add(index_add(cursor_.index(staged.at), index_multiply(column, stride)), row);
-  if (staged.block.is_dense) return {buffer, index_add(index, run.row * step + run.column)};
+  if (staged.block.is_dense) return {buffer, index_add(index, run.row * staged.block.length + run.column)};
   // One addition for each row takes fewer registers than a product would.
   for (int each = 0; each < run.row; ++each) index = index_add(index, stride);
   ir::Address address{buffer, index_add(index, run.column)};
@@ -58,7 +62,11 @@ void Staging::open(const Staged& staged, Range rows, Range columns, const std::f
   for_each_block(array, [&](Value row, Value column) {
     const std::vector<Value> vectors = staged.block.load([&](Block::Run run) {
       const Value value = formula([&](std::size_t load) {
-        return builder_.load(address(staged, arguments_.input(load), row, column, run), staged.block.side);
+        const ir::Address from = address(staged, arguments_.input(load), row, column, run);
+        if (staged.prefetched_columns != 0)
+          cursor_.prefetch(load,
+                           index_add(from.index, index_multiply(column_stride(staged), staged.prefetched_columns)), 1);
+        return builder_.load(from, staged.block.side);
       });
       return convert(staged.absorbed.empty() ? expander_.narrow(value, dtype) : value, staged.dtype);
     });
@@ -74,10 +82,24 @@ void Staging::drain(const Array& array) {
     for (int each = 0; each < staged.block.length; ++each)
       vectors[each] =
           builder_.read(array.local, index_add(array.index(row, column), each * array.pitch), staged.block.side);
+    const int buffer = arguments_.output(*staged.store);
+    std::vector<std::pair<ir::Address, Value>> runs;
     staged.block.store(std::move(vectors), [&](Block::Run run, Value value) {
-      builder_.store(address(staged, arguments_.output(*staged.store), row, column, run),
-                     restored(value, kernel_.stores[*staged.store].to.dtype));
+      runs.emplace_back(address(staged, buffer, row, column, run),
+                        restored(value, kernel_.stores[*staged.store].to.dtype));
     });
+    const auto store_all = [&](ir::Hint hint) {
+      for (auto [to, value] : runs) {
+        to.hint = hint;
+        builder_.store(to, value);
+      }
+    };
+    if (!staged.streams) return store_all(ir::Hint::none);
+    const int bytes = ir::bytes_of(staged.dtype);
+    const Value misalignment =
+        (builder_.address(buffer) + runs.front().first.index * bytes) & (staged.block.side * bytes - 1);
+    builder_.when(equal(misalignment, 0), [&] { store_all(ir::Hint::streaming); });
+    builder_.when(not_equal(misalignment, 0), [&] { store_all(ir::Hint::none); });
   });
 }
 

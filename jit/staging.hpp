@@ -41,6 +41,7 @@ class Staging {
   };
 
   void for_each_block(const Array& array, const std::function<void(ir::Value row, ir::Value column)>& visit) const;
+  ir::Value column_stride(const Staged& staged) const;
   ir::Address address(const Staged& staged, int buffer, ir::Value row, ir::Value column, Block::Run run) const;
   ir::Value index_at_cursor(const Array& array) const;
   void drain(const Array& array);

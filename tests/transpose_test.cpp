@@ -62,12 +62,14 @@ TEST_CASE("short rows pass through blocks unchanged, in and out" * doctest::skip
       const Tensor a = scrambled(random, dtype, shape, 0);
       const Tensor b = scrambled(random, dtype, shape, 1);
       const Tensor result = scrambled(random, dtype, shape, 2);
-      const Expr formula = maximum(a * b, max(b, 2, keepdims));
+      // An operand that repeats along the middle axis keeps that a loop of its own.
+      const Tensor first = a(all, slice(0, 1));
+      const Expr formula = maximum(a * b, max(b, 2, keepdims)) * first;
       const Expr distances = sum(astype(a(0, all, newaxis), f64) * b(1), 2);
       INFO(to_string(dtype), to_string(shape), " seed ", seed);
       const auto [expected, expected_distances, expected_update] = [&] {
         const ScheduleScope plainly({.lanes = 1, .stage = false});
-        return eval(formula, distances, maximum(formula, a));
+        return eval(formula, distances, maximum(formula, first));
       }();
 
       const ScheduleScope across({.axis = 1});
@@ -75,7 +77,7 @@ TEST_CASE("short rows pass through blocks unchanged, in and out" * doctest::skip
       result.assign(formula);
       CHECK(identical(result, expected));
       CHECK(identical(distances, expected_distances));
-      result.assign(maximum(result, a));
+      result.assign(maximum(result, first));
       CHECK(identical(result, expected_update));
     }
   });
