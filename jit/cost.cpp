@@ -11,8 +11,9 @@ namespace {
 constexpr double gather_cost = 1.5;
 constexpr double scatter_cost = 2;
 constexpr double shuffled_cost = 3;
-/// A store that is not aligned, and a shuffle of two vectors where no one instruction does it.
-constexpr double staged_store_cost = 3;
+/// A store, which in a burst of them overlaps no arithmetic, and a shuffle of two vectors where no one instruction does
+/// it.
+constexpr double staged_store_cost = 6;
 constexpr double narrow_shuffle_cost = 2;
 /// Processors with 512-bit vectors run more of the narrower ones at once.
 constexpr double narrow_vector_cost = 0.7;
