@@ -46,6 +46,7 @@ weft_layer(weft_jit USES weft_ir PRECOMPILE <backends/backend.hpp> SOURCES
   schedule_gpu.cpp
   schedule_gpu_access.cpp
   schedule_gpu_shared.cpp
+  schedule_prefetch.cpp
   schedule_staging.cpp
   schedule_text.cpp
   shared_tiles.cpp

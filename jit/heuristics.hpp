@@ -162,6 +162,7 @@ inline constexpr int prefetch_steps = 2;
 /// kernel reads along its rows, asking ahead gains nothing.
 inline constexpr std::int64_t max_prefetched_band_bytes = 1 << 20;
 inline constexpr int prefetch_bytes = 2 << 10;
+inline constexpr std::int64_t max_scattered_row_bytes = 512;
 /// Unrolling may grow a loop to this many instructions. Without any, argmax and column sums take 1.3 times as long; 512
 /// gains nothing.
 inline constexpr double max_unrolled_size = 128;

@@ -88,7 +88,7 @@ Cuts limiting_reductions(const Kernel& kernel, const Schedule& schedule, const b
   std::erase_if(sweeps, [](const Loop& sweep) { return sweep.spans.empty() && !sweep.leads_to_stores(); });
   if (sweeps.empty()) return {};
 
-  std::int64_t bands = 0;
+  std::int64_t bands = schedule.chunks_wanted == 0 ? 0 : ir::round_up(schedule.chunks_wanted, 4);
   for (const Loop& sweep : sweeps) {
     for (const ValueId id : sweep.spans) {
       if (target.kind != Device::Kind::cpu || !can_split(kernel.values[id])) continue;

@@ -83,6 +83,8 @@ struct Schedule {
   /// The stores of complex results whose two parts are one aligned access.
   std::vector<std::size_t> paired_stores;
 
+  /// Into how many chunks its reductions should be split, so that more can be staged.
+  std::int64_t chunks_wanted = 0;
   double cost = 0;
   /// Into how many tiles the work could be divided.
   double independent_tiles = 1;

@@ -38,8 +38,7 @@ class CpuScheduler {
     });
     choose_tiles();
     size_staged(kernel_, schedule_);
-    for_each_loop(schedule_.root, [&](Loop& loop) { choose_prefetches(loop); });
-    for (Staged& staged : schedule_.staged) choose_prefetch(staged);
+    choose_prefetches(kernel_, schedule_);
   }
 
  private:
@@ -65,6 +64,9 @@ class CpuScheduler {
   /// A step takes short rows whole, so no tile may divide them.
   void choose_staged() {
     schedule_.staged = find_staged(kernel_, schedule_, register_bytes_);
+    for (const Staged& staged : schedule_.staged)
+      schedule_.chunks_wanted = std::max(schedule_.chunks_wanted, staged.chunks_needed);
+    std::erase_if(schedule_.staged, [](const Staged& staged) { return staged.chunks_needed != 0; });
     for (Staged& staged : schedule_.staged) {
       staged.streams = staged.store && staged.block.is_dense &&
                        staged.block.side * ir::bytes_of(staged.dtype) >= least_streamed_vector &&
@@ -186,32 +188,6 @@ class CpuScheduler {
       }
       loop.streams.push_back(store);
     }
-  }
-
-  void choose_prefetches(Loop& loop) const {
-    if (loop.axis == no_axis || schedule_.axes[loop.axis].lanes > 1) return;
-    for (const ValueId id : loop.computes) {
-      const KernelValue& value = kernel_.values[id];
-      if (value.kind != KernelValue::Kind::load || value.arity != 0) continue;
-      const Access& from = kernel_.loads[value.immediate];
-      const AxisSet columns = value.axes & schedule_.vectorised();
-      if (columns.empty() || from.at.steps[*columns.begin()] != 1 || kernel_.bytes(from) < limits::min_prefetched_bytes)
-        continue;
-      const std::int64_t stride = from.at.steps[loop.axis];
-      const bool is_band =
-          loop.axis == schedule_.split && stride > 0 && stride <= kernel_.extents[*columns.begin()] * 9 / 8 &&
-          schedule_.axes[loop.axis].tile * stride * ir::bytes_of(from.dtype) <= limits::max_prefetched_band_bytes;
-      loop.prefetches.push_back({value.immediate, is_band ? Prefetch::Kind::next_band : Prefetch::Kind::next_strip});
-    }
-  }
-
-  /// A step reads all its rows at once, and then nothing for a while.
-  void choose_prefetch(Staged& staged) const {
-    const int bytes = ir::bytes_of(staged.dtype);
-    if (staged.store || staged.is_for_tile || kernel_.points(staged.at.axes()) * bytes < limits::min_prefetched_bytes)
-      return;
-    staged.prefetched_columns =
-        std::max(widest_step(schedule_, staged.columns), limits::prefetch_bytes / bytes / staged.height);
   }
 
   Tail tail_for(const Loop& loop) const {

@@ -19,6 +19,9 @@ void size_staged(const Kernel& kernel, Schedule& schedule);
 /// The sets of axes that, inside the loop over `lanes`, would spare it strided accesses.
 std::vector<AxisSet> worth_sinking(const Kernel& kernel, const Loop& root, Axis lanes);
 
+/// The last part of `schedule_for_cpu`.
+void choose_prefetches(const Kernel& kernel, Schedule& schedule);
+
 /// In points. A tile holds whole steps, which a shifted tail relies on.
 int widest_step(const Schedule& schedule, Axis axis);
 

@@ -134,12 +134,22 @@ class Finder {
     }
     const Axis axis = *staged.rows.begin();
     const std::int64_t length = ir::divide_up(kernel_.extents[axis], axis == schedule_.split ? kernel_.chunks : 1);
-    if (staged.rows.size() > 1 || staged.at.steps[axis] != 1 || length < side || length > limits::max_step_staged_row)
-      return {};
+    if (staged.rows.size() > 1 || staged.at.steps[axis] != 1 || length < side) return {};
+    if (length > limits::max_step_staged_row) {
+      if (schedule_.split != no_axis || !is_reduced_whole(axis)) return {};
+      staged.chunks_needed = ir::divide_up(length, limits::max_step_staged_row);
+    }
     staged.block = {side, side, false};
     staged.height =
         length > limits::max_step_staged_row / 4 ? limits::max_step_staged_row : limits::max_step_staged_row / 4;
     return staged;
+  }
+
+  bool is_reduced_whole(Axis axis) const {
+    return std::ranges::any_of(kernel_.values, [&](const KernelValue& value) {
+      return value.bound == AxisSet::of(axis) && value.phase == KernelValue::Phase::whole &&
+             value.axes == schedule_.outer;
+    });
   }
 
   /// All of the access must lie inside a tile.

@@ -29,6 +29,8 @@ struct Staged {
   bool is_for_tile = false;
   /// Whether a block takes the rows whole. Only then can they run along several axes.
   bool has_short_rows = false;
+  /// If not 0, the rows fit in the array only once the reduction along them is split into so many chunks.
+  std::int64_t chunks_needed = 0;
   /// Whether a store bypasses the caches wherever its block is aligned.
   bool streams = false;
   /// If not 0, filling a block also asks for the one that is so many columns further on.

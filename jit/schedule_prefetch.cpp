@@ -1,0 +1,60 @@
+// Chooses where a CPU's kernel asks for a large input ahead of its use: wherever the hardware could not guess it.
+#include <algorithm>
+#include <cstdlib>
+
+#include "jit/heuristics.hpp"
+#include "jit/schedule_parts.hpp"
+
+namespace weft::compiler {
+namespace {
+
+namespace limits = heuristics::cpu;
+
+/// For a load that is contiguous along `columns`, in the loop over `axis` inside one over `outer`.
+std::optional<Prefetch::Kind> kind_for(const Kernel& kernel, const Schedule& schedule, const Access& from, Axis columns,
+                                       Axis axis, Axis outer) {
+  const std::int64_t length = kernel.extents[columns];
+  const int bytes = ir::bytes_of(from.dtype);
+  if (axis != columns) {
+    const std::int64_t stride = from.at.steps[axis];
+    const bool is_band = axis == schedule.split && stride > 0 && stride <= length + length / 8 &&
+                         schedule.axes[axis].tile * stride * bytes <= limits::max_prefetched_band_bytes;
+    return is_band ? Prefetch::Kind::next_band : Prefetch::Kind::next_strip;
+  }
+  // Short rows make a strip too, if each is far from the one before and next to a later one.
+  const bool is_strip = outer != no_axis && std::abs(from.at.steps[outer]) * bytes > limits::prefetch_bytes &&
+                        length * bytes <= limits::max_scattered_row_bytes &&
+                        std::ranges::count(from.at.steps, length) != 0;
+  return is_strip ? std::optional(Prefetch::Kind::next_strip) : std::nullopt;
+}
+
+void choose_for_loop(const Kernel& kernel, const Schedule& schedule, Loop& loop, Axis outer) {
+  for (const ValueId id : loop.computes) {
+    const KernelValue& value = kernel.values[id];
+    if (value.kind != KernelValue::Kind::load || value.arity != 0) continue;
+    const Access& from = kernel.loads[value.immediate];
+    for (const Axis columns : value.axes & schedule.vectorised()) {
+      if (from.at.steps[columns] != 1 || kernel.bytes(from) < limits::min_prefetched_bytes) continue;
+      if (const auto kind = kind_for(kernel, schedule, from, columns, loop.axis, outer))
+        loop.prefetches.push_back({value.immediate, *kind});
+    }
+  }
+}
+
+}  // namespace
+
+void choose_prefetches(const Kernel& kernel, Schedule& schedule) {
+  for_each_loop(schedule.root, [&](Loop& outer) {
+    for (Loop& loop : outer.inner) choose_for_loop(kernel, schedule, loop, outer.axis);
+  });
+  // A step that stages its rows reads them all at once, and then nothing for a while.
+  for (Staged& staged : schedule.staged) {
+    const int bytes = ir::bytes_of(staged.dtype);
+    if (staged.store || staged.is_for_tile || kernel.points(staged.at.axes()) * bytes < limits::min_prefetched_bytes)
+      continue;
+    staged.prefetched_columns =
+        std::max(widest_step(schedule, staged.columns), limits::prefetch_bytes / bytes / staged.height);
+  }
+}
+
+}  // namespace weft::compiler
