@@ -27,5 +27,6 @@ elseif(WEFT_SANITIZE MATCHES thread)
 endif()
 
 # What to start a test with. Instrumented frames are larger, and some tests ask for more memory than there is.
+# Clang's OpenMP would load a tool for ThreadSanitizer that prints, and weft has no parallel region for it to watch.
 set(weft_launcher env ASAN_OPTIONS=allocator_may_return_null=1 TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1
-                  UBSAN_OPTIONS=print_stacktrace=1 prlimit --stack=67108864:)
+                  UBSAN_OPTIONS=print_stacktrace=1 OMP_TOOL=disabled prlimit --stack=67108864:)
