@@ -15,6 +15,8 @@ constexpr double shuffled_cost = 3;
 /// it.
 constexpr double staged_store_cost = 6;
 constexpr double narrow_shuffle_cost = 2;
+/// For each shuffle of a block that does not fit in the registers.
+constexpr double spill_cost = 1;
 /// Processors with 512-bit vectors run more of the narrower ones at once.
 constexpr double narrow_vector_cost = 0.7;
 constexpr double check_cost = 6;
@@ -86,7 +88,8 @@ double CostModel::staging(const Staged& staged) const {
     const KernelValue& value = kernel_.values[id];
     if (!value.axes.empty()) run += value.kind == KernelValue::Kind::load ? 1 : ir::info(value.op).cost;
   }
-  const double shuffle = has_mask_registers(register_bytes_) ? 1 : narrow_shuffle_cost;
+  const double shuffle =
+      (has_mask_registers(register_bytes_) ? 1 : narrow_shuffle_cost) + (block.length > block.side ? spill_cost : 0);
   const double whole = run * block.runs() + shuffle * block.shuffles() + 2 * block.length;
   return whole / block.length * lanes_[staged.columns] / block.side;
 }

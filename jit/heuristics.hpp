@@ -171,6 +171,9 @@ constexpr double max_unrolled_size_at(double cost) {
   return max_unrolled_size * (cost < 1 << 17 ? 1 : cost < 1 << 19 ? 4 : 24);
 }
 inline constexpr int max_unroll = 4;
+/// Wide steps only waste the ends of rows in a loop this cheap that waits for memory: column means take 1.5 times as
+/// long.
+inline constexpr double memory_bound_size = 12;
 /// What a step waits for, however many vectors it has: its accumulators, and a share of its own chain of operations.
 inline constexpr double accumulator_stall = 4;
 inline constexpr double chain_stall = 0.15;

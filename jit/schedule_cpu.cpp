@@ -127,6 +127,8 @@ class CpuScheduler {
     if (chosen.fixed || is_outer_axis_of_reduction) return 1;
     if (schedule_.choices.unroll) return std::min(*schedule_.choices.unroll, most_unroll(loop));
 
+    if (!is_flat(loop) && loop.accumulates.empty() && size < limits::memory_bound_size && leaves_cache()) return 1;
+
     const double budget = limits::max_unrolled_size_at(schedule_.cost) / (loop.inner.empty() ? 4 : 1);
     const double stall = (accumulates ? limits::accumulator_stall : 1) + limits::chain_stall * size;
     const auto time = [&](int unroll) {
@@ -161,11 +163,15 @@ class CpuScheduler {
     return !kernel_.in_place && !is_reduced(kernel_, loop) && loop.streams.empty();
   }
 
-  bool is_worth_streaming(const Access& to) const {
+  bool leaves_cache() const {
     double traffic = 0;
     kernel_.for_each_access([&](const Access& access) { traffic += kernel_.bytes(access); });
-    return !kernel_.in_place && schedule_.choices.stream.value_or(traffic > limits::max_cached_bytes &&
-                                                                  kernel_.bytes(to) >= limits::min_streamed_bytes);
+    return traffic > limits::max_cached_bytes;
+  }
+
+  bool is_worth_streaming(const Access& to) const {
+    return !kernel_.in_place &&
+           schedule_.choices.stream.value_or(leaves_cache() && kernel_.bytes(to) >= limits::min_streamed_bytes);
   }
 
   /// The loop starts at a cache line of the first store that streams, so the others must lie like that one.
@@ -177,9 +183,16 @@ class CpuScheduler {
     const auto is_partial = [&](const Access& to) {
       return schedule_.axes[loop.axis].lanes * ir::bytes_of(to.dtype) < least_streamed_vector;
     };
+    // A tile that transposes writes short pieces of many rows. If those end within lines, streaming takes up to 1.5
+    // times as long.
+    const auto has_ragged_ends = [&](const Access& to) {
+      return !is_forced && std::ranges::any_of(schedule_.staged, [&](const Staged& staged) {
+        return staged.is_for_tile && to.at.steps[*staged.rows.begin()] * ir::bytes_of(to.dtype) % cache_line != 0;
+      });
+    };
     for (const std::size_t store : loop.stores) {
       const Access& to = kernel_.stores[store].to;
-      if (to.at.steps[loop.axis] != 1 || is_partial(to) || !is_worth_streaming(to)) continue;
+      if (to.at.steps[loop.axis] != 1 || is_partial(to) || has_ragged_ends(to) || !is_worth_streaming(to)) continue;
       if (!loop.streams.empty()) {
         const Access& first = kernel_.stores[loop.streams.front()].to;
         if (!first.aligned || !to.aligned || first.at != to.at || ir::bytes_of(first.dtype) != ir::bytes_of(to.dtype)) {

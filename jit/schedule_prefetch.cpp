@@ -47,13 +47,13 @@ void choose_prefetches(const Kernel& kernel, Schedule& schedule) {
   for_each_loop(schedule.root, [&](Loop& outer) {
     for (Loop& loop : outer.inner) choose_for_loop(kernel, schedule, loop, outer.axis);
   });
-  // A step that stages its rows reads them all at once, and then nothing for a while.
+  // A block reads many rows at once, and then nothing for a while.
   for (Staged& staged : schedule.staged) {
     const int bytes = ir::bytes_of(staged.dtype);
-    if (staged.store || staged.is_for_tile || kernel.points(staged.at.axes()) * bytes < limits::min_prefetched_bytes)
-      continue;
-    staged.prefetched_columns =
-        std::max(widest_step(schedule, staged.columns), limits::prefetch_bytes / bytes / staged.height);
+    if (staged.store || kernel.points(staged.at.axes()) * bytes < limits::min_prefetched_bytes) continue;
+    staged.prefetched_columns = staged.is_for_tile ? staged.block.side
+                                                   : std::max(widest_step(schedule, staged.columns),
+                                                              limits::prefetch_bytes / bytes / staged.height);
   }
 }
 
