@@ -116,7 +116,7 @@ namespace cpu {
 /// A kernel that costs less runs on the calling thread. axpby on 2^13 and 2^14 elements takes 1.1 and 2.3 µs on one
 /// thread, and 1.7 and 1.8 on two.
 inline constexpr double min_threaded_cost = 1 << 13;
-/// Four times as many tiles make layer norm and softmax of 362² take 7% longer.
+/// With an eighth of this, layer norm and softmax of 362² take 7% longer.
 inline constexpr double tile_cost = 1 << 13;
 inline constexpr double min_tiles = 8;
 inline constexpr double max_tiles = 512;
@@ -171,6 +171,8 @@ constexpr double max_unrolled_size_at(double cost) {
   return max_unrolled_size * (cost < 1 << 17 ? 1 : cost < 1 << 19 ? 4 : 24);
 }
 inline constexpr int max_unroll = 4;
+/// With 16 registers, 8 of them for accumulators make argmax spill, and take 1.4 times as long.
+constexpr int accumulator_registers(bool has_32) { return has_32 ? 16 : 4; }
 /// Wide steps only waste the ends of rows in a loop this cheap that waits for memory: column means take 1.5 times as
 /// long.
 inline constexpr double memory_bound_size = 12;

@@ -64,9 +64,10 @@ std::int64_t bands_wanted(const Kernel& kernel, const Schedule& schedule, const 
   return bands < 4 ? 0 : static_cast<std::int64_t>(bands);
 }
 
-/// Whether the tiles of a CPU would divide the short rows of a result among them.
+/// Whether the tiles of a CPU would divide the short rows of a result among its threads, for want of another axis.
 bool shares_lines(const Kernel& kernel, const Schedule& schedule) {
   for (const Axis axis : schedule.vectorised()) {
+    if (kernel.points(schedule.outer - AxisSet::of(axis)) >= heuristics::cpu::min_tiles) continue;
     const std::int64_t tile = schedule.axes[axis].tile;
     for (const Store& store :
          tile != 0 && tile < kernel.extents[axis] ? std::span(kernel.stores) : std::span<const Store>()) {

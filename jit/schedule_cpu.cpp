@@ -115,14 +115,16 @@ class CpuScheduler {
   int unroll_for(const Loop& loop) const {
     const AxisSchedule& chosen = schedule_.axes[loop.axis];
     double size = 0;
-    bool accumulates = false;
+    int accumulators = 0;
     bool is_outer_axis_of_reduction = false;
     for_each_loop(loop, [&](const Loop& each) {
       size += costs_->step(each) * static_cast<double>(std::max<std::int64_t>(1, schedule_.axes[each.axis].unrolled));
-      accumulates |= !each.accumulates.empty();
+      int members = 0;
       for (const ValueId id : each.accumulates) {
+        members += static_cast<int>(kernel_.values[id].terms().size());
         is_outer_axis_of_reduction |= &each != &loop && kernel_.values[id].bound.has(loop.axis);
       }
+      accumulators = std::max(accumulators, members);
     });
     if (chosen.fixed || is_outer_axis_of_reduction) return 1;
     if (schedule_.choices.unroll) return std::min(*schedule_.choices.unroll, most_unroll(loop));
@@ -130,7 +132,7 @@ class CpuScheduler {
     if (!is_flat(loop) && loop.accumulates.empty() && size < limits::memory_bound_size && leaves_cache()) return 1;
 
     const double budget = limits::max_unrolled_size_at(schedule_.cost) / (loop.inner.empty() ? 4 : 1);
-    const double stall = (accumulates ? limits::accumulator_stall : 1) + limits::chain_stall * size;
+    const double stall = (accumulators != 0 ? limits::accumulator_stall : 1) + limits::chain_stall * size;
     const auto time = [&](int unroll) {
       const double step = unroll * size + stall;
       if (is_flat(loop)) return step / unroll;
@@ -139,8 +141,9 @@ class CpuScheduler {
       if (whole > 0 && may_repeat(loop)) return static_cast<double>(ir::divide_up(vectors, unroll)) * step;
       return static_cast<double>(whole) * step + static_cast<double>(vectors - whole * unroll) * (size + stall);
     };
+    const int room = limits::accumulator_registers(has_mask_registers(register_bytes_)) / std::max(1, accumulators);
     int best = 1;
-    for (int unroll = 2; unroll <= std::min(limits::max_unroll, most_unroll(loop)) && unroll * size <= budget;
+    for (int unroll = 2; unroll <= std::min({limits::max_unroll, most_unroll(loop), room}) && unroll * size <= budget;
          unroll *= 2) {
       if (time(unroll) * limits::least_unrolling_gain < time(best)) best = unroll;
     }
@@ -183,16 +186,9 @@ class CpuScheduler {
     const auto is_partial = [&](const Access& to) {
       return schedule_.axes[loop.axis].lanes * ir::bytes_of(to.dtype) < least_streamed_vector;
     };
-    // A tile that transposes writes short pieces of many rows. If those end within lines, streaming takes up to 1.5
-    // times as long.
-    const auto has_ragged_ends = [&](const Access& to) {
-      return !is_forced && std::ranges::any_of(schedule_.staged, [&](const Staged& staged) {
-        return staged.is_for_tile && to.at.steps[*staged.rows.begin()] * ir::bytes_of(to.dtype) % cache_line != 0;
-      });
-    };
     for (const std::size_t store : loop.stores) {
       const Access& to = kernel_.stores[store].to;
-      if (to.at.steps[loop.axis] != 1 || is_partial(to) || has_ragged_ends(to) || !is_worth_streaming(to)) continue;
+      if (to.at.steps[loop.axis] != 1 || is_partial(to) || !is_worth_streaming(to)) continue;
       if (!loop.streams.empty()) {
         const Access& first = kernel_.stores[loop.streams.front()].to;
         if (!first.aligned || !to.aligned || first.at != to.at || ir::bytes_of(first.dtype) != ir::bytes_of(to.dtype)) {
