@@ -45,3 +45,10 @@ if(TARGET weft::mpi)
   add_executable(weft_all_reduce all_reduce.cpp)
   target_link_libraries(weft_all_reduce PRIVATE weft::mpi)
 endif()
+
+if(WEFT_HAVE_CUDA)
+  add_library(weft_idle_driver SHARED idle_driver.cpp)
+  target_include_directories(weft_idle_driver SYSTEM PRIVATE ${WEFT_CUDA_INCLUDE})
+  set_target_properties(weft_idle_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                                                    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/benchmarks/idle)
+endif()
