@@ -37,14 +37,19 @@ Plan::Plan(const ir::Graph& graph, backends::Backend& backend, const Forced* for
 bool Plan::add_steps(const Partition& parts) {
   steps_.clear();
   nonzero_.clear();
+  std::vector<ir::Program> programs;
   for (const compiler::Step& part : parts.steps) {
     if (const auto* step = std::get_if<KernelStep>(&part)) {
       Lowered lowered = lower(step->kernel, step->schedule, backend_.target());
-      steps_.push_back({Launch{executable_for(lowered.program, backend_), step->schedule.grid, lowered.fault_parameter},
-                        std::move(lowered.arguments)});
+      programs.push_back(std::move(lowered.program));
+      steps_.push_back({Launch{nullptr, step->schedule.grid, lowered.fault_parameter}, std::move(lowered.arguments)});
     } else if (!add_call(std::get<CallStep>(part))) {
       return false;
     }
+  }
+  const auto executables = executables_for(programs, backend_);
+  for (std::size_t next = 0; Step & step : steps_) {
+    if (auto* launch = std::get_if<Launch>(&step.work)) launch->executable = executables[next++];
   }
   number_temporaries(parts.graph);
   return true;

@@ -48,6 +48,23 @@ TEST_CASE("a formula is compiled once, whatever tensors it is given") {
   CHECK(second.compile_ms == 0);
 }
 
+TEST_CASE("the kernels of one plan are compiled together, each once, and take their own places") {
+  const Threads several(4);
+  // Results of different lengths need kernels of their own. The first and the last have the same code.
+  const Tensor a = tensor(i16, {1, 2, 3});
+  const Tensor b = tensor(i16, {4, 5, 6, 7, 8});
+  const Tensor c = tensor(i16, {1, 2, 3, 4, 5, 6});
+  const Tensor d = tensor(i16, {9, 8, 7, 6, 5, 4, 3});
+  std::vector<Tensor> results;
+  const Stats cost = COST_OF(results = eval({~(~a ^ 1) * a, ~(~b | 6) - b, ~(~c & 3) + c, ~(~d ^ 1) * d}));
+  CHECK(cost.launches == 4);
+  CHECK(cost.compiled + cost.disk_hits == 3);
+  CHECK(show(results[0]) == "i16 [0, 6, 6]");
+  CHECK(show(results[1]) == "i16 [-4, -4, -6, -6, 0]");
+  CHECK(show(results[2]) == "i16 [-2, 0, 2, 0, 2, 4]");
+  CHECK(show(results[3]) == "i16 [72, 72, 42, 42, 20, 20, 6]");
+}
+
 TEST_CASE("a new scalar at each call compiles nothing") {
   const Tensor x = tensor(f64, {1, 2});
   const Stats cost = cost_of([&] {

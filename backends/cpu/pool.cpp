@@ -10,13 +10,13 @@
 #include <atomic>
 #include <chrono>
 #include <climits>
-#include <csignal>
 #include <memory>
 #include <mutex>
 #include <thread>
 
 #include "backends/cpu/threads.hpp"
 #include "ir/fork.hpp"
+#include "ir/signals.hpp"
 
 namespace weft::backends::cpu {
 namespace {
@@ -41,22 +41,6 @@ bool spin_until(auto&& is_done) {
   }
   return true;
 }
-
-/// Threads that are started meanwhile take no signals, which are the host's to handle.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &saved_);
-  }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &saved_, nullptr); }
-
- private:
-  sigset_t saved_{};
-};
 
 class Pool {
  public:
