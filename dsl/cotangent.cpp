@@ -49,6 +49,29 @@ Flags either(const Flags& first, const Flags& second) {
   return are_branches ? share(*a.operands()[0]) : *first | *second;
 }
 
+Shape long_extents(const Shape& shape) { return reduced(shape, ~repeated_axes({}, shape), {}); }
+
+/// Whether it keeps all the elements of `source` in their order.
+bool only_reshapes(const ir::View& view, const Shape& source) {
+  return long_extents(view.shape) == long_extents(source) &&
+         ir::is_row_major(view.shape, view.strides_in(ir::row_major_strides(source)));
+}
+
+/// `x` through `view`. A library writes its result in place if that is reshaped, but not if it is viewed, so a view
+/// that moves nothing, or undoes the one before, is left out.
+Expr plainly_viewed(const Expr& x, const ir::View& view) {
+  const Term* source = &term_of(x);
+  while (source->is_marker()) source = source->operands().back();
+  const bool is_whole = source->kind == NodeKind::reshape || ir::is_library_call(source->kind);
+  if (is_whole && only_reshapes(view, x.shape())) return x.reshape(view.shape);
+  if (const Term& term = term_of(x); term.kind == NodeKind::view && term.operands()[0]->shape == view.shape) {
+    const Strides strides = view.strides_in(term.view().strides_in(ir::row_major_strides(view.shape)));
+    const Term& before = *term.operands()[0];
+    if (ir::is_row_major(view.shape, strides) && before.device == term.device && !before.weak) return share(before);
+  }
+  return viewed(x, view);
+}
+
 /// `x`, which broadcasts to the source of `view`, through that view as far as `x` varies.
 Expr through(const Expr& x, ir::View view) {
   if (x.ndim() == 0) return x;
@@ -61,7 +84,7 @@ Expr through(const Expr& x, ir::View view) {
   for (std::size_t axis = 0; axis < view.origin.size(); ++axis) {
     if (source.shape()[axis] == 1) view.origin[axis] = 0;
   }
-  return view.changes(source.shape()) ? viewed(source, view) : source;
+  return view.changes(source.shape()) ? plainly_viewed(source, view) : source;
 }
 
 /// Joins what `pick` takes from each part, and broadcasts along the other axes only as far as some part needs.

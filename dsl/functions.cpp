@@ -52,7 +52,7 @@ std::optional<Cotangent> pull(Op op, const Cotangent& g, std::size_t position, c
   using namespace std::numbers;
   const bool is_first = position == 0;
   const auto bell = [](const Expr& t) { return exp(-square(t)) * constant(2 * inv_sqrtpi); };
-  const auto one_less_square = [&] { return (1_c - x) * (1_c + x); };
+  const auto one_less_square = [&] { return where(abs(x) < 0.5_c, 1_c - square(x), (1_c - x) * (1_c + x)); };
   switch (op) {
     case Op::copy:
     case Op::add: return g;

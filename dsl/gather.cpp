@@ -68,7 +68,7 @@ Expr gather(const Expr& x, const Expr& indices, std::size_t axis) {
     Expr direct = gatherer.from_memory(part);
     const NodeKind kind = term_of(part).kind;
     const bool is_sparse = direct.size() != 0 && part.size() / direct.size() >= min_elements_for_each;
-    if (!is_sparse || (kind != NodeKind::apply && kind != NodeKind::iota)) return direct;
+    if (!is_sparse || term_of(part).is_marker() || (kind != NodeKind::apply && kind != NodeKind::iota)) return direct;
     // The result must still be on the device of `x`, and depend on the indices so that they are checked.
     const Expr few = broadcast_to(gatherer.through(term_of(part)), direct.shape());
     return where(indices >= full({}, 0, indices.dtype(), term_of(direct).device), few, constant(false));

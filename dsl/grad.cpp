@@ -2,6 +2,7 @@
 #include <weft/grad.hpp>
 
 #include <atomic>
+#include <deque>
 #include <ranges>
 #include <unordered_map>
 
@@ -44,31 +45,26 @@ class Tape {
  public:
   /// No term that is older than differentiation `number` depends on `variables`.
   Tape(const Term& result, std::span<const Expr> variables, std::uint64_t number) {
-    for (const Expr& variable : variables) entries_.try_emplace(&term_of(variable), Adjoint());
+    for (const Expr& variable : variables) adjoint_by_term_[&term_of(variable)] = &adjoints_.emplace_back();
     std::vector<std::pair<const Term*, std::size_t>> visits;
     const auto enter = [&](const Term* term) {
-      if (term->differentiation >= number && entries_.try_emplace(term).second) visits.emplace_back(term, 0);
+      if (term->differentiation >= number && adjoint_by_term_.try_emplace(term).second) visits.emplace_back(term, 0);
     };
     for (enter(&result); !visits.empty();) {
       const Term& term = *visits.back().first;
       if (const std::size_t position = visits.back().second++; position < term.arity) {
         if (is_smooth_in(term, position)) enter(term.operands()[position]);
-        continue;
-      }
-      visits.pop_back();
-      for (std::size_t position = 0; position < term.arity; ++position) {
-        if (adjoint_of_operand(term, position) == nullptr) continue;
-        entries_[&term].emplace();
-        order_.push_back(&term);
-        break;
+      } else {
+        visits.pop_back();
+        record(term);
       }
     }
   }
 
   /// Null unless it is on a way.
-  Adjoint* adjoint_of(const Term& term) {
-    const auto found = entries_.find(&term);
-    return found != entries_.end() && found->second ? &*found->second : nullptr;
+  Adjoint* adjoint_of(const Term& term) const {
+    const auto found = adjoint_by_term_.find(&term);
+    return found != adjoint_by_term_.end() ? found->second : nullptr;
   }
 
   /// Afterwards the adjoints of the variables are complete.
@@ -87,7 +83,29 @@ class Tape {
   }
 
  private:
-  Adjoint* adjoint_of_operand(const Term& term, std::size_t position) {
+  // Equal views of one term share an adjoint, so that what is picked from them is put together just once.
+  void record(const Term& term) {
+    const auto is_on_a_way = [&](std::size_t position) { return adjoint_of_operand(term, position) != nullptr; };
+    if (std::ranges::none_of(std::views::iota(0U, unsigned{term.arity}), is_on_a_way)) return;
+    const bool is_view = term.kind == NodeKind::view || term.kind == NodeKind::reshape;
+    Adjoint*& own = adjoint_by_term_[&term];
+    Adjoint*& adjoint = is_view ? adjoint_by_view_[key_of_view(term)] : own;
+    if (adjoint == nullptr) {
+      adjoint = &adjoints_.emplace_back();
+      order_.push_back(&term);
+    }
+    own = adjoint;
+  }
+
+  ir::Hash key_of_view(const Term& term) {
+    hasher_.clear();
+    hasher_.add(reinterpret_cast<std::uintptr_t>(adjoint_of_operand(term, 0)), term.shape);
+    if (term.kind == NodeKind::view)
+      hasher_.add(term.view().axes, term.view().steps, term.view().origin, term.view().diagonal);
+    return hasher_.finish();
+  }
+
+  Adjoint* adjoint_of_operand(const Term& term, std::size_t position) const {
     return is_smooth_in(term, position) ? adjoint_of(*term.operands()[position]) : nullptr;
   }
 
@@ -112,8 +130,11 @@ class Tape {
     }
   }
 
-  /// Every term that was looked at, with an adjoint if it is on a way.
-  std::unordered_map<const Term*, std::optional<Adjoint>> entries_;
+  std::deque<Adjoint> adjoints_;
+  /// Has every term that was looked at.
+  std::unordered_map<const Term*, Adjoint*> adjoint_by_term_;
+  std::unordered_map<ir::Hash, Adjoint*, ir::Hash::Bucket> adjoint_by_view_;
+  ir::Hasher hasher_;
   /// Operands first, and without the variables.
   std::vector<const Term*> order_;
 };

@@ -89,13 +89,23 @@ Cotangent pull_product(Compute compute, const Cotangent& g, std::span<const Expr
     labels[axis] = static_cast<Label>(rank);
     return labels;
   };
-  Labels of_x = with_inner_at(summed);
-  for (std::size_t axis = 0; axis + 2 < rank; ++axis) {
-    if (has_axis(lacking(x, summed), axis)) of_x[axis] = static_cast<Label>(rank + 1 + axis);
+  Labels of_x;
+  for (std::size_t axis = 0; const Label label : with_inner_at(summed)) {
+    if (axis + 2 >= rank || (axis + x.ndim() >= rank && !has_axis(lacking(x, summed), axis))) of_x.push_back(label);
+    ++axis;
   }
-  const Expr product =
-      contract("matmul", {{astype(g.values(), x.dtype()), of_g}, {other, with_inner_at(kept)}}, of_x, compute);
-  return g.mixed(widened(product).index(std::vector<Index>(rank - x.ndim(), 0)), x.shape(), lacking(x, summed));
+  // The gradient of a transposed matrix is made transposed, and so lies as the matrix does.
+  const Term& term = term_of(x);
+  const bool is_transposed =
+      term.kind == ir::NodeKind::view && term.view().axes.back() < term.view().axes[x.ndim() - 2];
+  if (is_transposed) std::swap(of_x.back(), of_x[of_x.size() - 2]);
+  Expr product =
+      widened(contract("matmul", {{astype(g.values(), x.dtype()), of_g}, {other, with_inner_at(kept)}}, of_x, compute));
+  if (is_transposed) product = matrix_transpose(product);
+  for (int axis = x.ndim() - 3; axis >= 0; --axis) {
+    if (has_axis(lacking(x, summed), axis + rank - x.ndim())) product = expand_dims(product, axis - x.ndim());
+  }
+  return g.mixed(product, x.shape(), lacking(x, summed));
 }
 
 }  // namespace
@@ -164,7 +174,9 @@ Expr scale_and_add(const Expr& alpha, const Expr& product, DType dtype, const Ex
   const DefaultFloatMode mode;
   if (known && known->real() == 0) return astype(scaled, result);
   const Expr factor = wide(beta);
-  return astype(scaled + where(factor == 0_c, constant(false), factor * wide(c)), result);
+  const Expr added = where(factor == 0_c, constant(false), factor * wide(c));
+  return astype(scaled + (may_vary(factor) ? differentiated_as(added, [&] { return factor * wide(c); }) : added),
+                result);
 }
 
 }  // namespace detail

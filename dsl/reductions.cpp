@@ -110,6 +110,22 @@ Expr product_of_others(const Expr& x, std::uint64_t axes) {
   return others;
 }
 
+/// Whether two kernels that both compute `x` may round it differently, as they may a sum. A large formula is assumed
+/// to.
+bool may_round_apart(const Expr& x) {
+  constexpr int most_examined = 256;
+  std::vector<const Term*> waiting{&term_of(x)};
+  for (int examined = 0; !waiting.empty(); ++examined) {
+    const Term& term = *waiting.back();
+    waiting.pop_back();
+    if (examined == most_examined || ir::is_reduction(term.kind)) return true;
+    if (term.kind == ir::NodeKind::in_memory || ir::is_library_call(term.kind)) continue;
+    const std::span operands = term.is_marker() ? term.operands().last(1) : term.operands();
+    waiting.insert(waiting.end(), operands.begin(), operands.end());
+  }
+  return false;
+}
+
 }  // namespace
 
 // The elements that tie for an extreme share its cotangent equally.
@@ -120,9 +136,11 @@ void detail::pull_reduction(const Term& term, const Cotangent& g, Adjoint& opera
   if (term.reducer == Reducer::sum) return operand.add(each, x.shape());
   if (term.reducer == Reducer::prod) return operand.add(each * product_of_others(x, axes), x.shape());
   ensure(term.reducer != Reducer::custom, "a user's reduction of variables is a tree");
-  const Expr extreme = reduce(term.reducer, x, axes, keepdims);
-  const Expr ties = where(isnan(extreme), widened(extreme), astype(count(x == extreme, axes, keepdims), g.dtype()));
-  operand.add((each / ties).only_where((x == extreme) | isnan(extreme)), x.shape());
+  const Expr settled = may_round_apart(x) ? in_memory(x) : x;
+  const Expr extreme = reduce(term.reducer, settled, axes, keepdims);
+  const Expr ties =
+      where(isnan(extreme), widened(extreme), astype(count(settled == extreme, axes, keepdims), g.dtype()));
+  operand.add((each / ties).only_where((settled == extreme) | isnan(extreme)), x.shape());
 }
 
 Expr sum(const Expr& x, const Axes& axes, KeepDims keep) {

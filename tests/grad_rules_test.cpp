@@ -1,4 +1,6 @@
 // Every rule of grad, and the derivative of every rule, against finite differences in f64.
+#include <random>
+
 #include "support.hpp"
 
 using namespace weft;
@@ -67,6 +69,40 @@ void check_together(const std::vector<Expr (*)(const Operands&...)>& functions, 
   check_rule("from " + std::to_string(low), each, test::tabulate(f64, unit.shape(), [&](std::int64_t i) {
                return low + (high - low) * (spread[i] + 1) / 2;
              }));
+}
+
+/// A few steps, each of which reads two earlier values. Some have a branch that is NaN where it is not taken.
+Expr random_formula(unsigned seed, const Expr& x) {
+  std::mt19937 bits(seed);
+  const auto below = [&](std::int64_t count) { return static_cast<int>(bits() % count); };
+  const auto step = [&](const Expr& a, const Expr& other) -> Expr {
+    const int axis = below(a.ndim());
+    const std::int64_t extent = a.shape(axis);
+    const Expr b = other.shape() == a.shape() ? other : mean(other) + sum(a, axis, keepdims);
+    std::vector<Index> key(axis, all);
+    switch (below(14)) {
+      case 0: return tanh(a) * b;
+      case 1: return where(a > 0.1, sqrt(a) * b, b);
+      case 2: return where(a > 0.1, cos(b), where(a < -0.1, log(-a), a));
+      case 3: return relu(a - 0.01) + maximum(a, sin(b) + 0.03);
+      case 4: return key.emplace_back(slice(below(extent), none, std::array{1, 2, -1, -2}[below(4)])), a.index(key);
+      case 5: return moveaxis(a, axis, 0);
+      case 6: return a.T().reshape({extent, -1});
+      case 7: return concat({a, b}, axis);
+      case 8: return take(a, arange(1 + below(4)) * 2 % extent, axis);
+      case 9: return below(2) == 0 ? cumulative_sum(a, axis) : cumulative_prod(sin(a), axis);
+      case 10: return below(2) == 0 ? softmax(a, axis) : max(a, axis, keepdims);
+      case 11: return a.ndim() > 4 ? a : sliding_window_view(a, {1 + below(extent)}, axis);
+      case 12: return a.ndim() == 1 ? diag(a) : diagonal(a, a.shape(-1) > 1 ? below(2) : 0);
+      default: return a.ndim() == 1 ? a * b : matmul(a, matrix_transpose(sin(a))) / 4;
+    }
+  };
+  std::vector<Expr> values{x};
+  while (values.size() < 8) {
+    const Expr other = values[below(std::ssize(values))];
+    values.push_back(step(values[values.size() - 1 - below(std::min<std::int64_t>(std::ssize(values), 2))], other));
+  }
+  return values.back() + mean(values[6]);
 }
 
 Expr complex_of(const Expr& x) { return make_complex(x(0), x(1)); }
@@ -147,6 +183,7 @@ TEST_CASE("the derivatives of products") {
   if (test::emulated()) return;
   CHECK_RULE(OF(3, 3), matmul(x, x) + matmul(x, x(0)) + matmul(x(1), x) + outer(x(0), x(1)) + dot(x(0), x(2)));
   CHECK_RULE(OF(2, 3, 10, 10), matmul(x(all, slice(0, 1)), x(0)) + matmul(x, x(1, 1)) + matmul(x(0, 0), x));
+  CHECK_RULE(OF(2, 2, 10, 10), matmul(x, matrix_transpose(x(all, slice(0, 1)))) + matmul(x(0, 0).T(), x));
   CHECK_RULE(OF(10, 10), matmul(broadcast_to(x, {3, 10, 10}), broadcast_to(x.T(), {3, 10, 10})));
   CHECK_RULE(OF(10, 10), sum(matmul(x, x), 0) + sum(matmul(x, sin(x))) + gemm(x(0, 0), x, x, x(1, 1), x));
   CHECK_RULE(OF(3, 10, 10), einsum("bij,bkj,kk->ib", {x, x, x(0)}) + tensordot(x, x, {1, 2}, {2, 1})(0));
@@ -185,6 +222,16 @@ TEST_CASE("the derivatives of complex formulas" * doctest::skip(test::emulated()
       {2, 3});
   check_first([](const Expr& x) { return matmul(complex_of(x), complex_of(flip(x))); }, {2, 10, 10});
   check_first([](const Expr& x) { return matmul(Csr(complex_of(noise(f64, {2, 2, 3}))), complex_of(x)); }, {2, 3});
+}
+
+TEST_CASE("the derivatives of random formulas" * doctest::skip(test::emulated())) {
+  const char* const wanted = std::getenv("WEFT_TEST_GRADIENTS");
+  for (unsigned seed = 0; seed < (wanted != nullptr ? std::stoul(wanted) : 12); ++seed) {
+    const Tensor x = noise(f64, {3, 4, 3}, seed);
+    CAPTURE(seed);
+    const Function loss = weighted(std::bind_front(random_formula, seed), x, 1);
+    check_gradient(seed % 4 == 0 ? weighted(grad(loss), x, 2) : loss, x);
+  }
 }
 
 // The table is that of Marian's add_all.inc, in which g is the incoming gradient and y the result.

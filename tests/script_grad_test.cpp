@@ -26,6 +26,7 @@ TEST_CASE("a script's grad takes numbers, arrays, and containers of them") {
           {"grad(lambda a: 2.0)(x)", "array([0., 0., 0.])"},
           // A float stays weak, so the function computes in the dtypes that it would without grad.
           {"value_and_grad(lambda s: sum(ones(2, float32) * sqrt(s)))(4.0)", "(np.float32(4.0), np.float64(0.5))"},
+          {"grad(lambda a: sum(interp(a, [1, 2, 3], [0, 5, 7])))(append(x, [0, 4]))", "array([5., 2., 2., 0., 0.])"},
           {"grad(total)", "<gradient of <function total>>"},
       },
       setup);

@@ -6,6 +6,7 @@
 #include <weft/indexing.hpp>
 #include <weft/sorting.hpp>
 
+#include "dsl/derivative.hpp"
 #include "dsl/text/builtins.hpp"
 #include "ir/dtype.hpp"
 
@@ -72,9 +73,18 @@ Result interpolate(Call& c) {
   const Expr after = searchsorted(knots, x, Side::right);
   const Expr left = maximum(after - 1, 0);
   const Expr right = minimum(after, knots.size() - 1);
-  const Expr slope = (take(values, right) - take(values, left)) / (take(knots, right) - take(knots, left));
-  const Expr inside = slope * (x - take(knots, left)) + take(values, left);
-  return where(isnan(x), x, where((left == right) | (x == take(knots, left)), take(values, left), inside));
+  const auto line = [&](const Expr& from, const Expr& to) {
+    const Expr slope = (take(values, to) - take(values, from)) / (take(knots, to) - take(knots, from));
+    return slope * (x - take(knots, from)) + take(values, from);
+  };
+  const Expr result =
+      where(isnan(x), x, where((left == right) | (x == take(knots, left)), take(values, left), line(left, right)));
+  // At a knot the slope is that of the next piece, if there is one.
+  return detail::differentiated_as(result, [&] {
+    const Expr from = maximum(right - 1, 0);
+    const Expr is_flat = (x < knots(0)) | (x > knots(-1)) | (take(knots, from) == take(knots, right));
+    return where(is_flat, take(values, left), line(from, right));
+  });
 }
 
 Expr is_among(const Expr& x, const Expr& values) {
