@@ -38,6 +38,14 @@ class Scripts(ProgramTest):
         self.assertIn("4 points, 2 features, 2 clusters\ninertia 2.5,", text)
         self.assertEqual(sorted(numbers(r"\[# +# *\]", text)), [[0, 0.5], [9, 10]])
 
+    @unittest.skipIf(EMULATED, "takes too long on the shim")
+    def test_digits(self):
+        text = self.example("digits")
+        losses = [loss for _, loss in numbers("epoch# of 30, loss#", text)]
+        self.assertTrue(len(losses) == 30 and losses[0] < math.log(10) and losses[-1] < 0.05)
+        self.assertIn("┤", text, "the plot")
+        self.assertGreaterEqual(numbers("accuracy#% on 360 held-out rows", text)[0][0], 95)
+
     def test_black_scholes(self):
         rows = numbers(r"\n# # # \+-#", self.example("black_scholes", 20_000 if EMULATED else 1_000_000))
         self.assertEqual([row[1] for row in rows], [24.5888, 16.6994, 10.4506, 6.0401, 3.2475])
