@@ -3,7 +3,7 @@
 add_library(weft_protocol OBJECT protocol.cpp)
 target_link_libraries(weft_protocol PUBLIC weft::weft fmt::fmt)
 
-add_executable(weft_workloads workloads_main.cpp workloads.cpp functions.cpp products.cpp worker.cpp)
+add_executable(weft_workloads workloads_main.cpp workloads.cpp functions.cpp products.cpp training.cpp worker.cpp)
 target_link_libraries(weft_workloads PRIVATE weft_protocol)
 
 # A contender for this very processor. Only `run` builds it, and clang-tidy does not see it.

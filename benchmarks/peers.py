@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import functions
+import trainers
 from contender import BF16
 
 EPSILON = 1e-5
@@ -18,7 +19,9 @@ EPSILON = 1e-5
 COMMON = "abs sqrt exp log log1p sin tanh square clip maximum where amax var float16 float32 float64"
 OWN = "erf sigmoid relu softmax logsumexp layer_norm astype"
 # The scripts define these, and a library may have a better way.
-OPTIONAL = "affine attention tanh_gelu sparse"
+OPTIONAL = "affine attention tanh_gelu sparse cross_entropy"
+# Only the libraries that differentiate have these.
+TRAINING = "value_and_grad log_softmax take_along_axis"
 
 
 class Absent(Exception):
@@ -41,11 +44,12 @@ class Peer:
             if function is None:
                 raise Absent
             return function, arrays + axis
-        names = f"{COMMON} {OWN}".split() + [name for name in OPTIONAL.split() if hasattr(self, name)]
+        names = f"{COMMON} {OWN}".split() + [name for name in f"{OPTIONAL} {TRAINING}".split() if hasattr(self, name)]
         scope = {name: getattr(self, name) for name in names} | {"inputs": arrays, "__name__": __name__}
         script = ast.parse(Path("workload.py").read_text())
         script.body = [statement for statement in script.body if getattr(statement, "name", None) not in names]
         exec(compile(script, "workload.py", "exec"), scope)
+        self.scope = scope
         return scope["workload"], scope["arguments"]
 
     def repeat(self, function, arguments, calls):
@@ -57,6 +61,15 @@ class Peer:
         start = time.perf_counter()
         self.repeat(function, arguments, calls)
         return time.perf_counter() - start
+
+    def fastest(self, makers):
+        """Of several ways to make a function and its arguments, the fastest, made afresh."""
+        def best_time(make):
+            function, arguments = make()
+            calls = 1 + int(0.02 / min(self.seconds(function, arguments, 1) for _ in range(3)))
+            return min(self.seconds(function, arguments, calls) for _ in range(5)) / calls
+
+        return min(makers, key=best_time)()
 
     def to_numpy(self, result):
         return np.asarray(result)
@@ -156,6 +169,7 @@ class Torch(Peer):
         self.device, self.version = device, f"PyTorch {torch.__version__}"
         self.adopt(torch, f"{COMMON} erf sigmoid logsumexp")
         self.relu = torch.relu_  # only ever given a temporary
+        self.cross_entropy = torch.nn.functional.cross_entropy
         self.var = functools.partial(torch.var, correction=0)
         self.tanh_gelu = functools.partial(torch.nn.functional.gelu, approximate="tanh")
 
@@ -182,7 +196,12 @@ class Torch(Peer):
     def load(self, workload, arrays):
         if self.device != "cpu":
             self.torch.cuda.empty_cache()  # the contenders share the GPU's memory
-        return super().load(workload, list(map(self.from_numpy, arrays)))
+        return self.prepared(*super().load(workload, list(map(self.from_numpy, arrays))))
+
+    def prepared(self, function, arguments):
+        if self.set == "training":
+            return trainers.with_torch_optimiser(self.torch, self.scope["loss_of"], *arguments)
+        return function, arguments
 
     def repeat(self, function, arguments, calls):
         super().repeat(function, arguments, calls)
@@ -215,10 +234,19 @@ class Inductor(Torch):
                 sys.exit("Inductor finds no vector instructions that its C++ compiler can use: it would be a weak peer")
             self.version += f" ({isa})"
 
-    def load(self, workload, arrays):
-        function, arguments = super().load(workload, arrays)
-        self.torch.compiler.reset()
-        return self.torch.compile(lambda *inputs: function(*inputs), dynamic=False, fullgraph=True), arguments
+    def value_and_grad(self, function):
+        """Forward, backward and the update are then one graph."""
+        return lambda *inputs: self.torch.func.grad_and_value(function)(*inputs)[::-1]
+
+    def prepared(self, function, arguments):
+        def compiled(**options):
+            self.torch.compiler.reset()
+            traced = lambda *inputs: function(*inputs)
+            return self.torch.compile(traced, dynamic=False, fullgraph=True, options=options or None), arguments
+
+        if self.set == "training":  # a step is many calls, which C++ may make faster than Python
+            return self.fastest([compiled, functools.partial(compiled, cpp_wrapper=True)])
+        return compiled()
 
 
 class Jax(Peer):
@@ -234,7 +262,8 @@ class Jax(Peer):
         platform, _, index = device.partition(":")
         self.jax, self.device, self.version = jax, jax.devices(platform)[int(index or 0)], f"JAX {jax.__version__}"
         self.adopt(jax.numpy, COMMON)
-        self.adopt(jax.nn, "sigmoid relu softmax logsumexp")
+        self.adopt(jax.nn, "sigmoid relu softmax logsumexp log_softmax")
+        self.value_and_grad, self.take_along_axis = jax.value_and_grad, jax.numpy.take_along_axis
         self.erf, self.tanh_gelu = jax.scipy.special.erf, jax.nn.gelu
 
     def load(self, workload, arrays):
@@ -242,6 +271,9 @@ class Jax(Peer):
         arrays = [array.view(self.jax.numpy.bfloat16) if array.dtype == BF16 else array for array in arrays]
         arrays = self.jax.block_until_ready(self.jax.device_put(arrays, self.device))
         function, arguments = super().load(workload, arrays)
+        if self.set == "training":
+            donating = functools.partial(trainers.with_donated_buffers, self.jax, function, *arguments)
+            return self.fastest([donating, lambda: (self.jax.jit(function), arguments)])
         return self.jax.jit(function), arguments
 
     def repeat(self, function, arguments, calls):
@@ -262,7 +294,8 @@ def serve(peer):
             case ["load", workload, _]:
                 function = arguments = None
                 try:
-                    function, arguments = peer.load(workload, list(map(np.load, sorted(Path().glob("input*.npy")))))
+                    inputs = sorted(Path().glob("input*.npy"), key=lambda path: int(path.stem.removeprefix("input")))
+                    function, arguments = peer.load(workload, list(map(np.load, inputs)))
                     reply = peer.work
                 except Absent:
                     reply = "absent"

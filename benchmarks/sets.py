@@ -67,6 +67,14 @@ class Products(Fused):
         return "list(sparse(*inputs[:3])) + inputs[3:]" if is_sparse else "inputs"
 
 
+class Training(Fused):
+    peers = ["torch", "inductor", "jax"]
+    scripts = ["training.py"]
+    shows_limits = False
+    # Rounding may put a hidden unit on either side of its kink.
+    tolerances = {np.dtype("f4"): 2e-3}
+
+
 class Functions(Fused):
     interfaces = ["jit", "plain"]
     peers = ["numpy", "torch"]
@@ -96,4 +104,5 @@ class Drawn(Fused):
         return str(case)
 
 
-SETS = {"fused": Fused, "half": Half, "drawn": Drawn, "products": Products, "functions": Functions}
+SETS = {"fused": Fused, "half": Half, "drawn": Drawn, "products": Products, "functions": Functions,
+        "training": Training}

@@ -58,6 +58,10 @@ template <class T>
 std::vector<T> as_list(const auto& only) {
   return {only};
 }
+template <class T>
+std::vector<T> as_list(const std::vector<T>& several) {
+  return several;
+}
 template <class T, class... Results>
 std::vector<T> as_list(const std::tuple<Results...>& several) {
   return std::apply([](const auto&... each) { return std::vector<T>{each...}; }, several);
@@ -106,6 +110,19 @@ struct Workload {
     };
     made.jit = [=, function = weft::jit(formula)](const Tensors& in, std::int64_t calls) {
       return detail::repeat(calls, [&] { return function(matrix(in), in[3]); });
+    };
+    return made;
+  }
+
+  /// For a formula with many inputs and results.
+  static Workload on_lists(std::string_view title, Formulas (*formula)(const Formulas&), Formulas operands) {
+    Workload made(title, std::move(operands));
+    made.formulas = [=](const Tensors& in) { return formula({in.begin(), in.end()}); };
+    made.plain = [formulas = made.formulas](const Tensors& in, std::int64_t calls) {
+      return detail::repeat(calls, [&] { return weft::eval(formulas(in)); });
+    };
+    made.jit = [function = weft::jit(formula)](const Tensors& in, std::int64_t calls) {
+      return detail::repeat(calls, [&] { return function(in); });
     };
     return made;
   }

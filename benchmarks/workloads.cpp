@@ -82,12 +82,14 @@ std::vector<Workload> half_formulas(std::int64_t n, Draw draw) {
 
 std::vector<Workload> workloads(std::string_view set, std::string_view size, const weft::Device& device) {
   if (set == "functions") return single_functions(elements_at(size, 1 << 22), Draw(device));
+  if (set == "training")
+    return training(elements_at(size, 4096, 512, 64), elements_at(size, 1024, 256, 128), Draw(device));
   const std::int64_t elements = elements_at(size, device == weft::cpu() ? 1 << 24 : 1 << 27);
   if (set == "fused") return fused_formulas(elements, weft::f32, Draw(device));
   if (set == "half") return half_formulas(elements, Draw(device));
   if (set == "products")
     return products(elements_at(size, device == weft::cpu() ? 100'000 : 1'000'000, 2000, 32), Draw(device), device);
-  throw std::invalid_argument(fmt::format("the sets are fused, half, functions and products, not '{}'", set));
+  throw std::invalid_argument(fmt::format("the sets are fused, half, functions, products and training, not '{}'", set));
 }
 
 Workload find_workload(std::string_view name, const std::vector<Workload>& among) {

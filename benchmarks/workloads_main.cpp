@@ -18,12 +18,12 @@ namespace {
 constexpr std::string_view usage = R"(usage: weft_workloads [OPTION...] [WORKLOAD...]
 Prints the median microseconds of a warm call, through jit and as a plain expression. By default, for every workload.
 
-  --set SET        fused (the default), half for 16-bit reals, products, or functions for single operations
+  --set SET        fused (the default), half for 16-bit reals, products, training, or functions for single operations
   --size SIZE      tiny, cache or large (the default)
   --device DEVICE  cpu (the default), cuda or cuda:N
   --rounds N       timed batches for each figure (7); raise it under a profiler
   --tune           first tune each kernel, into the cache folder, and print what that gains
-  --explain        also print the kernels of each result
+  --explain        also print the kernels of a call
   --source         also print their LLVM IR or CUDA C
   --list           print each workload's name and its count of arithmetic, and stop
   --save-inputs    write one workload's inputs as input0.npy, input1.npy, ..., and stop
@@ -105,10 +105,8 @@ void report(const bench::Workload& workload, const Options& options) {
   };
   const double jit = time(workload.jit);
   fmt::print("{:22} jit {:10.2f} us   plain {:10.2f} us\n", workload.name, jit, time(workload.plain));
-  for (const weft::Expr& formula : workload.formulas(inputs)) {
-    if (options.explain) fmt::print("{}\n", explain(formula));
-    if (options.source) fmt::print("{}\n", source(formula));
-  }
+  if (options.explain) fmt::print("{}\n", explain(workload.formulas(inputs)));
+  if (options.source) fmt::print("{}\n", source(workload.formulas(inputs)));
   std::fflush(stdout);
 }
 
