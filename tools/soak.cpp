@@ -2,6 +2,7 @@
 //
 // The first half of the run fills the caches. It fails if the second half adds more than a mebibyte.
 #include <fmt/core.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -22,20 +23,28 @@ void expect(bool is_right) {
   if (!is_right) throw Error("a result is wrong");
 }
 
+constexpr int scrambled_bits = 20;
+
+/// Differs for each of the first million steps, and has no trend, so that the later work is no larger.
+std::int64_t scrambled(std::int64_t step) { return step * 648'055 % (1 << scrambled_bits); }
+
 void new_shape(std::int64_t step, const Device& device) {
   static const auto doubled = jit([](const Expr& x) { return x + x; });
   static const Tensor one = ones({}, u8, device);
-  const Tensor x = broadcast_to(one, {1 + step / 4096, 1 + step / 64 % 64, 1 + step % 64});
+  Shape shape;
+  for (int bit = 0; bit < scrambled_bits; bit += 4) shape.push_back(1 + (scrambled(step) >> bit) % 16);
+  const Tensor x = broadcast_to(one, shape);
   const Tensor y = step % 2 == 0 ? doubled(x) : eval(x + x);
-  expect(y(-1, -1, -1).item<std::uint8_t>() == 2);
+  expect(y.reshape({-1})(-1).item<std::uint8_t>() == 2);
 }
 
 void new_formula(std::int64_t step, const Device& device) {
   Expr formula = asarray({7U, 8U}, device);
   std::uint32_t expected = 8;
-  for (++step; step != 0; step /= 2) {
-    formula = step % 2 != 0 ? formula * 3 : formula + 5;
-    expected = step % 2 != 0 ? expected * 3 : expected + 5;
+  for (int bit = 0; bit < scrambled_bits; ++bit) {
+    const bool is_set = (scrambled(step) >> bit) % 2 != 0;
+    formula = is_set ? formula * 3 : formula + 5;
+    expected = is_set ? expected * 3 : expected + 5;
   }
   expect(eval(formula)(1).item<std::uint32_t>() == expected);
 }
@@ -57,9 +66,10 @@ struct Workload {
 constexpr std::array workloads{Workload{"shapes", 100'000, new_shape}, Workload{"formulas", 20'000, new_formula},
                                Workload{"calls", 1'000'000, warm_call}};
 
-/// Less what waits in the pools, which have caps of their own.
+/// Less the free memory in the pools, which have caps of their own, and in the heap, which comes and goes.
 double resident_mebibytes() {
   release_memory();
+  malloc_trim(0);
   double pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages;
   return pages * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
@@ -73,6 +83,7 @@ bool stays_flat(const Workload& workload, std::int64_t count, const Device& devi
     resident[report] = resident_mebibytes();
     fmt::print("{:>9} {}: {:.1f} MiB resident, {} kernels compiled, {} on disk\n", step, workload.name,
                resident[report], stats().compiled, cache_usage().kernels);
+    std::fflush(stdout);
   }
   const double growth = resident.back() - resident[reports / 2 - 1];
   fmt::print("The second half added {:.2f} MiB.\n", growth);
