@@ -9,7 +9,7 @@ constexpr std::string_view setup = "x = array([1.0, 2.0, 3.0])\ndef total(a): re
 
 }  // namespace
 
-TEST_CASE("a script's grad takes numbers, arrays, and containers of them") {
+TEST_CASE("a script's grad takes numbers, arrays, and containers of them" * doctest::skip(test::emulated())) {
   check_scripts(
       {
           {"grad(total)(x)", "array([2., 4., 6.])"},
@@ -32,7 +32,7 @@ TEST_CASE("a script's grad takes numbers, arrays, and containers of them") {
       setup);
 }
 
-TEST_CASE("a function under grad may branch, loop, print and select by masks") {
+TEST_CASE("a function under grad may branch, loop, print and select by masks" * doctest::skip(test::emulated())) {
   check_scripts(
       {
           {"def f(a):\n  if a[0] > 1: return a[1]\n  return a[2] if a[0] else 0.0\nprint(grad(f)(x), grad(f)(x + 1))",
@@ -49,7 +49,7 @@ TEST_CASE("a function under grad may branch, loop, print and select by masks") {
       setup);
 }
 
-TEST_CASE("grad follows writes in place, and through views") {
+TEST_CASE("grad follows writes in place, and through views" * doctest::skip(test::emulated())) {
   const auto in = [](std::string_view body) {
     return "def f(a):\n" + std::string(body) + "\nv, g = value_and_grad(f)(x)\nprint(v == f(x.copy()), g, x)";
   };

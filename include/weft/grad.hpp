@@ -80,7 +80,7 @@ class Gradient {
   /// What `jit` makes of it.
   auto jitted() const {
     return [&]<class Result, class... Parameters>(const Jit<Result, Parameters...>& /*signature*/) {
-      const auto body = [self = *this](Parameters... parameters) { return self.formulas(parameters...); };
+      const auto body = [self = *this](const Parameters&... parameters) { return self.formulas(parameters...); };
       return Jit<std::invoke_result_t<decltype(body), Parameters...>, Parameters...>(body);
     }(jit(body_));
   }
