@@ -115,7 +115,7 @@ class Slow(PackageTest):
         commit = self.output("git", "-C", ROOT, "rev-parse", "HEAD").strip()
         self.configure(f"-DWEFT_URL={ROOT.as_uri()}", f"-DWEFT_COMMIT={commit}", "-GNinja", "-DCMAKE_BUILD_TYPE=Debug",
                        "-DCMAKE_CXX_FLAGS_DEBUG=", "-DWEFT_WERROR=ON", "-DWEFT_LLVM_DIR=/usr/lib/llvm-22",
-                       "-DCMAKE_IGNORE_PATH=/usr/local/cuda;/usr/local/cuda/include")
+                       f"-DWEFT_CUDA_INCLUDE={self.folder}")  # where the toolkit's headers are not
         self.assertRegex(self.build_and_run(self.folder / "built/lib"), "LLVM 22.*\n.*built without the CUDA toolkit")
 
     def test_the_header_adds_at_most_a_second(self):
