@@ -30,8 +30,8 @@ class CpuBackend final : public Backend {
 
   const Target& target() const override { return target_; }
   Binary compile(const ir::Program& program) const override { return compile_object(program, machine_); }
-  std::unique_ptr<Executable> load(const ir::Program& /*program*/, std::span<const std::byte> binary) override {
-    return std::make_unique<CpuExecutable>(binary);
+  std::unique_ptr<Executable> load(const ir::Program& program, std::span<const std::byte> binary) override {
+    return std::make_unique<CpuExecutable>(program, binary);
   }
   std::unique_ptr<Call> prepare(const Gemm& gemm, std::optional<Epilogue> epilogue) override {
     return prepare_gemm(gemm, std::move(epilogue));

@@ -10,6 +10,7 @@
 
 #include "backends/cpu/emit_call.hpp"
 #include "backends/cpu/loader.hpp"
+#include "backends/cpu/scratch.hpp"
 #include "ir/fail.hpp"
 
 namespace weft::backends::cpu {
@@ -19,8 +20,6 @@ using ir::Code;
 using ir::Instruction;
 using ir::Op;
 using llvm::Value;
-
-constexpr std::uint64_t cache_line = 64;
 
 /// Whole vectors make a sum of rows of 3 take 0.66 of the time, but a kernel that also scatters up to 1.7 times as
 /// long.
@@ -35,10 +34,12 @@ class Emitter {
  public:
   Emitter(const ir::Program& program, const Machine& machine, llvm::Module& module)
       : program_(program), machine_(machine), context_(module.getContext()), b_(context_) {
-    auto* type = llvm::FunctionType::get(b_.getVoidTy(), {b_.getPtrTy(), b_.getPtrTy()}, false);
+    auto* type = llvm::FunctionType::get(b_.getVoidTy(), {b_.getPtrTy(), b_.getPtrTy(), b_.getPtrTy()}, false);
     function_ = llvm::Function::Create(type, llvm::Function::ExternalLinkage, entry_name, module);
     function_->getArg(0)->setName("arguments");
     function_->getArg(1)->setName("tile");
+    function_->getArg(2)->setName("scratch");
+    function_->addParamAttr(2, llvm::Attribute::NoAlias);
     function_->addFnAttr(llvm::Attribute::NoUnwind);
     // Without these, LLVM splits 512-bit vectors in two on the processors where it thinks them unwise.
     function_->addFnAttr("prefer-vector-width", std::to_string(8 * machine.vector_bytes));
@@ -50,15 +51,18 @@ class Emitter {
 
   void run() {
     std::vector<llvm::AllocaInst*> variables;
-    for (const ir::Local& local : program_.locals) {
+    const bool has_scratch = scratch_bytes(program_) != 0;
+    for (std::size_t offset = 0; const ir::Local& local : program_.locals) {
       if (local.scope == ir::Local::Scope::variable) {
-        locals_.push_back(
-            b_.CreateAlloca(type_of({local.dtype, static_cast<std::uint16_t>(local.length)}), nullptr, "acc"));
-        variables.push_back(locals_.back());
+        locals_.push_back(variables.emplace_back(
+            b_.CreateAlloca(type_of({local.dtype, static_cast<std::uint16_t>(local.length)}), nullptr, "acc")));
+      } else if (has_scratch) {
+        locals_.push_back(b_.CreateConstInBoundsGEP1_64(b_.getInt8Ty(), function_->getArg(2), offset, "kept"));
+        offset += array_bytes(local);
       } else {
-        locals_.push_back(
-            b_.CreateAlloca(llvm::ArrayType::get(stored_type({local.dtype}), local.length), nullptr, "kept"));
-        locals_.back()->setAlignment(llvm::Align(cache_line));
+        auto* array = b_.CreateAlloca(llvm::ArrayType::get(stored_type({local.dtype}), local.length), nullptr, "kept");
+        array->setAlignment(llvm::Align(cache_line));
+        locals_.push_back(array);
       }
     }
     for (const ir::Parameter& parameter : program_.parameters) parameters_.push_back(read_parameter(parameter));
@@ -227,7 +231,7 @@ class Emitter {
   static llvm::Align alignment(const Instruction& access) {
     const std::uint64_t bytes = ir::bytes_of(access.type.dtype);
     const bool is_aligned = access.hint == ir::Hint::aligned || access.hint == ir::Hint::streaming;
-    return llvm::Align(is_aligned ? std::min(bytes * access.type.lanes, cache_line) : bytes);
+    return llvm::Align(is_aligned ? std::min<std::uint64_t>(bytes * access.type.lanes, cache_line) : bytes);
   }
 
   Value* lane_address(const Instruction& access, Value* first, int lane) {
@@ -358,7 +362,7 @@ class Emitter {
   llvm::IRBuilder<> b_;
   llvm::Function* function_;
   std::vector<Value*> parameters_;
-  std::vector<llvm::AllocaInst*> locals_;
+  std::vector<Value*> locals_;
   std::vector<Value*> values_;
   std::vector<OpenLoop> loops_;
 };

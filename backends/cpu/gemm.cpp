@@ -14,8 +14,6 @@ namespace {
 
 using Coordinates = ByLevel<std::int64_t>;
 
-constexpr std::int64_t cache_line = 64;
-
 class TiledProduct final : public Call {
  public:
   TiledProduct(const Gemm& gemm, std::optional<Epilogue> epilogue) : gemm_(gemm), epilogue_(std::move(epilogue)) {
@@ -28,12 +26,11 @@ class TiledProduct final : public Call {
 
   void run(std::span<const ir::Bits> arguments, Stream /*stream*/) const override {
     const std::int64_t workers = std::min<std::int64_t>({threads(), tiles_, max_blas_callers});
-    // With an epilogue, each worker has room for a tile, and for its own copy of the kernel's arguments.
-    const std::int64_t tile_room = ir::round_up(tile_bytes_, cache_line);
-    const std::int64_t room = tile_room + ir::round_up(static_cast<std::int64_t>(arguments.size_bytes()), cache_line);
-    const auto give_back = [&](std::byte* block) { release(block, workers * room); };
-    const std::unique_ptr<std::byte, decltype(give_back)> scratch(epilogue_ ? allocate(workers * room) : nullptr,
-                                                                  give_back);
+    // With an epilogue, each worker has room for a tile, the kernel's arrays, and a copy of its arguments.
+    const std::size_t room = epilogue_ ? tile_room() + kernel().scratch_bytes() +
+                                             ir::round_up(static_cast<std::int64_t>(arguments.size_bytes()), cache_line)
+                                       : 0;
+    const auto scratch = allocate_scoped(workers * room);
     const BlasModule& module = blas_module();
     std::atomic<std::int64_t> next = workers;
     share_out(workers, true, [&](std::int64_t begin, std::int64_t end) {
@@ -44,7 +41,7 @@ class TiledProduct final : public Call {
           if (epilogue_) {
             std::byte* own = scratch.get() + worker * room;
             multiply(module, tile, arguments, own);
-            finish(tile, arguments.subspan(2), own, reinterpret_cast<ir::Bits*>(own + tile_room));
+            finish(tile, arguments.subspan(2), own);
           } else {
             multiply(module, tile, arguments, nullptr);
           }
@@ -54,6 +51,9 @@ class TiledProduct final : public Call {
   }
 
  private:
+  const CpuExecutable& kernel() const { return static_cast<const CpuExecutable&>(*epilogue_->kernel); }
+  std::size_t tile_room() const { return ir::round_up(tile_bytes_, cache_line); }
+
   Coordinates corner_of(const Coordinates& tile) const {
     return {tile[0] * gemm_.tile[0], tile[1] * gemm_.tile[1], tile[2] * gemm_.tile[2]};
   }
@@ -77,8 +77,9 @@ class TiledProduct final : public Call {
     }
   }
 
-  void finish(const Coordinates& tile, std::span<const ir::Bits> arguments, const std::byte* scratch,
-              ir::Bits* patched) const {
+  void finish(const Coordinates& tile, std::span<const ir::Bits> arguments, std::byte* scratch) const {
+    std::byte* arrays = scratch + tile_room();
+    auto* patched = reinterpret_cast<ir::Bits*>(arrays + kernel().scratch_bytes());
     const auto [matrix, row, column] = corner_of(tile);
     const std::int64_t corner = ((matrix * gemm_.m + row) * gemm_.tile[2] + column) * element_bytes_;
     std::ranges::copy(arguments, patched);
@@ -87,7 +88,7 @@ class TiledProduct final : public Call {
     for (std::size_t level = 0; level < tile.size(); ++level) {
       if (const auto dimension = epilogue_->dimensions[level]) coordinates[*dimension] = tile[level];
     }
-    static_cast<const CpuExecutable&>(*epilogue_->kernel).run_tile({patched, arguments.size()}, coordinates);
+    kernel().run_tile({patched, arguments.size()}, coordinates, arrays);
   }
 
   Gemm gemm_;

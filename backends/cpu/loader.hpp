@@ -13,8 +13,8 @@ class JITDylib;
 
 namespace weft::backends::cpu {
 
-/// A kernel, which runs the one tile at these coordinates.
-using Entry = void(const ir::Bits* arguments, const std::int64_t* tile);
+/// A kernel, which runs the one tile at these coordinates. It has `scratch` to itself meanwhile.
+using Entry = void(const ir::Bits* arguments, const std::int64_t* tile, std::byte* scratch);
 inline constexpr const char* entry_name = "kernel";
 
 class LoadedCode {
