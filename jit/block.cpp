@@ -1,5 +1,5 @@
 // A block is transposed in a few rounds of shuffles, each of which takes two vectors. Storing runs the rounds
-// backwards. backwards.
+// backwards.
 #include "jit/block.hpp"
 
 #include <algorithm>

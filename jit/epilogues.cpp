@@ -60,7 +60,8 @@ class Fitter {
       if (found == chosen.tiled.end()) return {};
       dimensions[level] = found - chosen.tiled.begin();
       chosen.axes[axes[level]].tile = tiles[level];
-      // A step that moved back could leave the tile.
+      // A block or a step that moved back could leave the tile.
+      std::erase_if(chosen.staged, [&](const Staged& staged) { return staged.rows.has(axes[level]); });
       for_each_loop(chosen.root, [&](Loop& loop) {
         if (loop.axis == axes[level] && loop.tail == Tail::shifted) loop.tail = Tail::masked;
       });

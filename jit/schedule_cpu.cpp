@@ -35,6 +35,9 @@ class CpuScheduler {
       loop.unroll = unroll_for(loop);
       choose_streams(loop);
       loop.tail = tail_for(loop);
+      // Steps that start at a cache line can read kept values a whole vector past the end.
+      AxisSchedule& chosen = schedule_.axes[loop.axis];
+      if (!loop.streams.empty()) chosen.capacity += chosen.lanes;
     });
     choose_tiles();
     size_staged(kernel_, schedule_);

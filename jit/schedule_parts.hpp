@@ -27,10 +27,10 @@ int widest_step(const Schedule& schedule, Axis axis);
 
 CostModel cost_model(const Kernel& kernel, const Schedule& schedule, int register_bytes);
 
-/// The longest `axis` along which a value can be kept on the stack.
+/// The longest `axis` along which a value can be kept.
 std::int64_t most_kept(const Kernel& kernel, const CostModel& costs, ValueId id, Axis axis);
 
-/// Keeps costly values in arrays on the stack.
+/// Keeps costly values in local arrays.
 KeepPolicy keep_in_cache(const Kernel& kernel, const Schedule& schedule, const CostModel& costs);
 
 /// The axes of the loops that lie around one over `axis`, and of those that lie inside one.

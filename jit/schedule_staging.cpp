@@ -182,25 +182,9 @@ int even_part(std::int64_t extent, std::int64_t most, int granule) {
       ir::round_up(ir::divide_up(extent, ir::divide_up(extent, std::max<std::int64_t>(most, granule))), granule));
 }
 
-}  // namespace
-
-int step_bytes(const Staged& staged, const Schedule& schedule) {
-  return staged.is_for_tile ? 0 : staged.height * schedule.axes[staged.columns].lanes * ir::bytes_of(staged.dtype);
-}
-
-std::vector<Staged> find_staged(const Kernel& kernel, const Schedule& schedule, int register_bytes) {
-  std::vector<Staged> all;
-  for (const Axis columns : schedule.choices.stage != false ? schedule.vectorised() : AxisSet()) {
-    const auto is_across = [&](const Access& access) { return is_strided(access, columns); };
-    if (std::ranges::any_of(kernel.loads, is_across) || std::ranges::any_of(kernel.stores, is_across, &Store::to))
-      Finder(kernel, schedule, columns, register_bytes).add_to(all);
-  }
-  return all;
-}
-
-// A tile is a rectangle of two axes, at one point of the other axes of its arrays. Those have a few sizes, so that
-// matrices of many shapes share a kernel.
-void size_staged(const Kernel& kernel, Schedule& schedule) {
+/// A tile is a rectangle of two axes, at one point of the other axes of its arrays. Those have a few sizes, so that
+/// matrices of many shapes share a kernel.
+void size_tile_arrays(const Kernel& kernel, Schedule& schedule) {
   std::erase_if(schedule.staged, [&](const Staged& staged) {
     return staged.is_for_tile && kernel.extents[staged.columns] < widest_step(schedule, staged.columns);
   });
@@ -227,6 +211,33 @@ void size_staged(const Kernel& kernel, Schedule& schedule) {
     staged.height = height;
     staged.pitch = room + std::max(schedule.axes[columns].lanes, staged.block.side);
     staged.widest_step = std::max(staged.block.side, widest_step(schedule, columns));
+  }
+}
+
+}  // namespace
+
+int step_bytes(const Staged& staged, const Schedule& schedule) {
+  return staged.is_for_tile ? 0 : staged.height * schedule.axes[staged.columns].lanes * ir::bytes_of(staged.dtype);
+}
+
+std::vector<Staged> find_staged(const Kernel& kernel, const Schedule& schedule, int register_bytes) {
+  std::vector<Staged> all;
+  for (const Axis columns : schedule.choices.stage != false ? schedule.vectorised() : AxisSet()) {
+    const auto is_across = [&](const Access& access) { return is_strided(access, columns); };
+    if (std::ranges::any_of(kernel.loads, is_across) || std::ranges::any_of(kernel.stores, is_across, &Store::to))
+      Finder(kernel, schedule, columns, register_bytes).add_to(all);
+  }
+  return all;
+}
+
+void size_staged(const Kernel& kernel, Schedule& schedule) {
+  size_tile_arrays(kernel, schedule);
+  // A block that would leave its tile moves back, which in the first tile it cannot.
+  for (const Staged& staged : schedule.staged) {
+    for (const Axis axis : staged.rows) {
+      std::int64_t& tile = schedule.axes[axis].tile;
+      if (tile != 0 && axis != schedule.split) tile = ir::round_up(tile, staged.block.length);
+    }
   }
 }
 
