@@ -52,6 +52,7 @@ weft_layer(weft_jit USES weft_ir PRECOMPILE <backends/backend.hpp> SOURCES
   shared_tiles.cpp
   staging.cpp
   stats.cpp
+  steps.cpp
   traffic.cpp
   tuner.cpp
 )

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "jit/heuristics.hpp"
+
 namespace weft::compiler {
 
 using ir::Value;
@@ -11,6 +13,17 @@ const LoopStep* Cursor::step_with_lanes(AxisSet axes) const {
   const auto found =
       std::ranges::find_if(steps_, [&](const LoopStep& step) { return step.lanes > 1 && axes.has(step.axis); });
   return found == steps_.end() ? nullptr : &*found;
+}
+
+Range Cursor::range_of(Axis axis) {
+  const Value extent = arguments_.extent(axis);
+  const auto dimension = std::ranges::find(schedule_.tiled, axis);
+  if (dimension == schedule_.tiled.end()) return {builder_.index(0), extent};
+  const Value tile = arguments_.tile(axis);
+  Value begin = index_multiply(builder_.tile(static_cast<int>(dimension - schedule_.tiled.begin())), tile);
+  if (schedule_.axes[axis].unrolled != 0) return {begin, extent};
+  if (axis == schedule_.split) begin = lesser(begin, extent);  // the last chunks may be empty
+  return {begin, lesser(index_add(begin, tile), extent)};
 }
 
 int Cursor::lanes(AxisSet axes) const {
@@ -82,6 +95,22 @@ Value Cursor::load(const KernelValue& load, std::span<const Value> operands) {
 void Cursor::prefetch(std::size_t load, Value first, int count) {
   for (int at = 0; at < count; at += cache_line / ir::bytes_of(kernel_.loads[load].dtype))
     builder_.prefetch(arguments_.input(load), index_add(first, at));
+}
+
+void Cursor::prefetch(const Prefetch& wanted, Axis down) {
+  const Affine& at = kernel_.loads[wanted.load].at;
+  const int count = lanes(at.axes());
+  Value ahead = builder_.index(heuristics::cpu::prefetch_steps * count);
+  if (wanted.kind == Prefetch::Kind::next_band) {
+    // As far into the next band as the walk has come through this one.
+    const Value rows = arguments_.tile(down);
+    const Value row = index_subtract(along(down), range_of(down).begin);
+    const Value column = along(*(at.axes() & schedule_.vectorised()).begin());
+    const Value to_band =
+        index_subtract(index_multiply(index_subtract(rows, row), arguments_.stride(down, at.steps[down])), column);
+    ahead = index_add(to_band, index_add(index_multiply(column, rows), index_multiply(row, count)));
+  }
+  prefetch(wanted.load, index_add(index(at), ahead), count);
 }
 
 Value Cursor::check_index(const KernelValue& checked, std::span<const Value> operands) {

@@ -8,6 +8,11 @@
 
 namespace weft::compiler {
 
+struct Range {
+  ir::Value begin;
+  ir::Value end;
+};
+
 /// One step of one loop, as one thread sees it.
 struct LoopStep {
   Axis axis;
@@ -31,6 +36,8 @@ class Cursor {
   void pop() { steps_.pop_back(); }
   const LoopStep& innermost() const { return steps_.back(); }
 
+  /// The part of an axis that this tile covers.
+  Range range_of(Axis axis);
   /// The first lane's position along an open axis.
   ir::Value along(Axis axis) const { return std::ranges::find(steps_, axis, &LoopStep::axis)->position; }
   /// Of a value that depends on these axes.
@@ -43,6 +50,8 @@ class Cursor {
   ir::Value load(const KernelValue& load, std::span<const ir::Value> operands);
   /// Asks for the lines of `count` elements of a load's buffer.
   void prefetch(std::size_t load, ir::Value first, int count);
+  /// For a step of the loop over `down`.
+  void prefetch(const Prefetch& wanted, Axis down);
   ir::Value check_index(const KernelValue& checked, std::span<const ir::Value> operands);
   /// `Kernel::positions[position]`, in every lane.
   ir::Value position(std::size_t position, DType dtype);
@@ -57,11 +66,6 @@ class Cursor {
   ir::Builder& builder_;
   Arguments& arguments_;
   std::vector<LoopStep> steps_;
-};
-
-struct Range {
-  ir::Value begin;
-  ir::Value end;
 };
 
 /// A loop, unless it is known to run once or never.

@@ -1,4 +1,4 @@
-// Walks a nest, and writes out the steps of each loop and the work of each step.
+// Walks a nest, and writes out the work of each step.
 #include "jit/lower.hpp"
 
 #include <algorithm>
@@ -6,10 +6,10 @@
 #include "ir/expand.hpp"
 #include "ir/reorder.hpp"
 #include "jit/cursor.hpp"
-#include "jit/heuristics.hpp"
 #include "jit/reductions.hpp"
 #include "jit/shared_tiles.hpp"
 #include "jit/staging.hpp"
+#include "jit/steps.hpp"
 
 namespace weft::compiler {
 namespace {
@@ -36,7 +36,8 @@ class Lowerer {
         cursor_(kernel, schedule, builder_, arguments_),
         reductions_(kernel, schedule, builder_, cursor_, expander_),
         staging_(kernel, builder_, arguments_, cursor_, expander_),
-        shared_(kernel, schedule, builder_, arguments_, cursor_, [this](Axis axis) { return range_of(axis).begin; }),
+        shared_(kernel, schedule, builder_, arguments_, cursor_),
+        steps_(kernel, schedule, builder_, arguments_, cursor_, reductions_, [this](const Loop& loop) { step(loop); }),
         values_(kernel.values.size()) {}
 
   Lowered run() && {
@@ -62,10 +63,10 @@ class Lowerer {
   void stage(const Staged& staged) {
     const AxisSet others =
         staged.is_for_tile ? staged.at.axes() - staged.rows - AxisSet::of(staged.columns) : AxisSet();
-    for (const Axis axis : others) cursor_.push({axis, range_of(axis).begin});
+    for (const Axis axis : others) cursor_.push({axis, cursor_.range_of(axis).begin});
     const auto first = [&](int count) { return Range{builder_.index(0), builder_.index(count)}; };
-    staging_.open(staged, staged.has_short_rows ? first(staged.height) : range_of(*staged.rows.begin()),
-                  staged.is_for_tile ? range_of(staged.columns) : first(cursor_.innermost().lanes),
+    staging_.open(staged, staged.has_short_rows ? first(staged.height) : cursor_.range_of(*staged.rows.begin()),
+                  staged.is_for_tile ? cursor_.range_of(staged.columns) : first(cursor_.innermost().lanes),
                   [&](const Staging::Fetch& fetch) { return evaluate(staged.formula, fetch); });
     for (int each = 0; each < others.size(); ++each) cursor_.pop();
   }
@@ -80,7 +81,15 @@ class Lowerer {
     return std::exchange(values_, std::move(outer))[formula.back()];
   }
 
-  // The work of one step.
+  /// A masked step does without the arrays.
+  void step(const Loop& loop) {
+    const std::size_t outer_arrays = staging_.size();
+    for (const Staged& staged : schedule_.staged) {
+      if (!staged.is_for_tile && !cursor_.innermost().mask && staged.serves(loop)) stage(staged);
+    }
+    body(loop);
+    staging_.close_from(outer_arrays);
+  }
 
   void body(const Loop& loop) {
     const std::vector<Value> outer_values = values_;
@@ -101,7 +110,7 @@ class Lowerer {
       builder_.write(kept.array, slot_of(kept), in_all_lanes(kept.value, kernel_.values[kept.value].axes));
     }
     reductions_.accumulate(loop, values_);
-    for (const Prefetch& each : loop.prefetches) prefetch(each, loop.axis);
+    for (const Prefetch& each : loop.prefetches) cursor_.prefetch(each, loop.axis);
     if (!loop.stores.empty() && cursor_.is_leader()) wait_for_readers();
     for (const std::size_t each : loop.stores) store(loop, each);
     values_ = outer_values;
@@ -198,24 +207,6 @@ class Lowerer {
     return builder_.splat(expander_.narrow(value, store.to.dtype), cursor_.lanes(store.axes));
   }
 
-  void prefetch(const Prefetch& wanted, Axis down) {
-    const Affine& at = kernel_.loads[wanted.load].at;
-    const int lanes = cursor_.lanes(at.axes());
-    Value ahead = builder_.index(heuristics::cpu::prefetch_steps * lanes);
-    if (wanted.kind == Prefetch::Kind::next_band) {
-      // As far into the next band as the walk has come through this one.
-      const Value rows = arguments_.tile(down);
-      const Value row = index_subtract(cursor_.along(down), range_of(down).begin);
-      const Value column = cursor_.along(*(at.axes() & schedule_.vectorised()).begin());
-      const Value to_band =
-          index_subtract(index_multiply(index_subtract(rows, row), arguments_.stride(down, at.steps[down])), column);
-      ahead = index_add(to_band, index_add(index_multiply(column, rows), index_multiply(row, lanes)));
-    }
-    cursor_.prefetch(wanted.load, index_add(cursor_.index(at), ahead), lanes);
-  }
-
-  // The steps of one loop.
-
   void sweep(const Loop& loop) {
     for (const ValueId id : loop.keeps) {
       const KernelValue& value = kernel_.values[id];
@@ -224,19 +215,7 @@ class Lowerer {
           {id, loop.axis, builder_.add_local({ir::Local::Scope::thread, ir::register_type(value.dtype), length})});
     }
     reductions_.start(loop);
-
-    const Range range = kernel_.ragged.has(loop.axis) ? loaded_range(loop) : range_of(loop.axis);
-    if (schedule_.axes[loop.axis].unrolled != 0) {
-      reductions_.with_own_accumulators(loop, [&] { unrolled_steps(loop, range); });
-    } else if (loop.tail != Tail::masked) {
-      whole_steps(loop, range);
-    } else if (loop.streams.empty()) {
-      const Value middle = end_of_whole_steps(loop, range);
-      whole_steps(loop, {range.begin, middle});
-      masked_steps(loop, {middle, range.end});
-    } else {
-      streaming_steps(loop, range);
-    }
+    steps_.cover(loop, kernel_.ragged.has(loop.axis) ? loaded_range(loop) : cursor_.range_of(loop.axis));
     reductions_.finish(loop);
     for (const ValueId id : loop.spans) values_[id] = reductions_.total(id)[kernel_.values[id].member];
   }
@@ -244,98 +223,6 @@ class Lowerer {
   Range loaded_range(const Loop& loop) const {
     const Tuple bounds = operands_of(kernel_.values[loop.spans.front()]);
     return {convert(bounds[0], schedule_.index_type), convert(bounds[1], schedule_.index_type)};
-  }
-
-  Range range_of(Axis axis) {
-    const Value extent = arguments_.extent(axis);
-    const auto dimension = std::ranges::find(schedule_.tiled, axis);
-    if (dimension == schedule_.tiled.end()) return {builder_.index(0), extent};
-    const Value tile = arguments_.tile(axis);
-    Value begin = index_multiply(builder_.tile(static_cast<int>(dimension - schedule_.tiled.begin())), tile);
-    if (schedule_.axes[axis].unrolled != 0) return {begin, extent};
-    if (axis == schedule_.split) begin = lesser(begin, extent);  // the last chunks may be empty
-    return {begin, lesser(index_add(begin, tile), extent)};
-  }
-
-  int width(const Loop& loop) const { return schedule_.axes[loop.axis].lanes * loop.unroll; }
-  int span(const Loop& loop) const { return width(loop) * schedule_.threads(loop.axis); }
-
-  Value end_of_whole_steps(const Loop& loop, Range range) {
-    const Value length = index_subtract(range.end, range.begin);
-    const std::optional<std::int64_t> known = builder_.known(length);
-    return index_add(range.begin, known ? builder_.index(*known & -span(loop)) : length & -span(loop));
-  }
-
-  /// The step that starts at `base`. Lanes at or past `limit`, if there is one, are masked.
-  void step(const Loop& loop, Value base, int lanes, Value limit = {}, bool streams = false) {
-    const AxisSchedule& axis = schedule_.axes[loop.axis];
-    LoopStep step{.axis = loop.axis, .position = base, .lanes = lanes, .progress = base, .streams = streams};
-    if (axis.threads && schedule_.threads(loop.axis) > 1) {
-      step.position = index_add(base, index_multiply(builder_.thread(static_cast<int>(*axis.threads)), lanes));
-      step.progress = builder_.index(builder_.known(base).value_or(0) / schedule_.threads(loop.axis));
-    }
-    if (limit && (lanes == 1 || axis.whole_vectors)) {
-      step.mask = step.position < limit;
-    } else if (limit) {
-      step.mask = builder_.ramp(i32, lanes) < convert(lesser(index_subtract(limit, step.position), lanes), i32);
-    }
-    cursor_.push(step);
-    const std::size_t outer_arrays = staging_.size();
-    for (const Staged& staged : schedule_.staged) {
-      if (!staged.is_for_tile && !limit && staged.serves(loop)) stage(staged);
-    }
-    body(loop);
-    staging_.close_from(outer_arrays);
-    cursor_.pop();
-  }
-
-  void unrolled_steps(const Loop& loop, Range range) {
-    const AxisSchedule& axis = schedule_.axes[loop.axis];
-    for (std::int64_t offset = 0; offset < axis.unrolled; offset += span(loop)) {
-      const bool is_whole = loop.tail == Tail::none || (axis.fixed && offset + span(loop) <= axis.unrolled);
-      if (!is_whole && loop.tail == Tail::shifted) {
-        step(loop, index_subtract(range.end, span(loop)), width(loop));
-      } else {
-        step(loop, index_add(range.begin, offset), width(loop), is_whole ? Value() : range.end);
-      }
-    }
-  }
-
-  void whole_steps(const Loop& loop, Range range, bool streams = false) {
-    const auto steps_over = [&](Range part) {
-      reductions_.with_own_accumulators(loop, [&] {
-        repeat(part, span(loop), [&](Value base) {
-          if (loop.tail == Tail::shifted) base = lesser(base, index_subtract(range.end, span(loop)));
-          step(loop, base, width(loop), loop.tail == Tail::predicated ? range.end : Value(), streams);
-        });
-      });
-    };
-    if (loop.summation == Summation::direct) return steps_over(range);
-    const std::int64_t block = heuristics::block_terms * span(loop);
-    repeat(range, block, [&](Value begin) { steps_over({begin, lesser(index_add(begin, block), range.end)}); });
-  }
-
-  void masked_steps(const Loop& loop, Range range) {
-    const int lanes = schedule_.axes[loop.axis].lanes;
-    repeat(range, span(loop) / loop.unroll, [&](Value base) { step(loop, base, lanes, range.end); });
-  }
-
-  /// The whole steps start at a cache line. One masked loop, run twice, does what is left at both ends.
-  void streaming_steps(const Loop& loop, Range range) {
-    const std::size_t first = loop.streams.front();
-    const Access& to = kernel_.stores[first].to;
-    cursor_.push({loop.axis, range.begin});
-    const Value index = cursor_.index(to.at);
-    cursor_.pop();
-    const unsigned bytes = ir::bytes_of(to.dtype);
-    const Value element = (builder_.address(arguments_.output(first)) >> std::countr_zero(bytes)) + index;
-    const Value begin = lesser(index_add(range.begin, -element & (cache_line / bytes - 1)), range.end);
-    const Value end = end_of_whole_steps(loop, {begin, range.end});
-    whole_steps(loop, {begin, end}, true);
-    builder_.loop(builder_.index(0), builder_.index(2), 1, [&](Value side) {
-      const Value is_head = equal(side, 0);
-      masked_steps(loop, {where(is_head, range.begin, end), where(is_head, begin, range.end)});
-    });
   }
 
   const Kernel& kernel_;
@@ -347,6 +234,7 @@ class Lowerer {
   Reductions reductions_;
   Staging staging_;
   SharedTiles shared_;
+  Steps steps_;
 
   /// By kernel value, those that are in scope.
   std::vector<Value> values_;

@@ -10,8 +10,8 @@ namespace weft::compiler {
 using ir::Value;
 
 SharedTiles::SharedTiles(const Kernel& kernel, const Schedule& schedule, ir::Builder& builder, Arguments& arguments,
-                         Cursor& cursor, std::function<Value(Axis)> start)
-    : schedule_(schedule), builder_(builder), arguments_(arguments), cursor_(cursor), start_(std::move(start)) {
+                         Cursor& cursor)
+    : schedule_(schedule), builder_(builder), arguments_(arguments), cursor_(cursor) {
   for (const SharedTile& tile : schedule.shared) {
     const Access& access = tile.access(kernel);
     arrays_.push_back(
@@ -66,7 +66,7 @@ const SharedTiles::Array* SharedTiles::find(bool is_store, std::size_t number) c
 
 Value SharedTiles::element_at_cursor(const Array& array) {
   const SharedTile& tile = array.tile;
-  const auto within_tile = [&](Axis axis) { return index_subtract(cursor_.along(axis), start_(axis)); };
+  const auto within_tile = [&](Axis axis) { return index_subtract(cursor_.along(axis), start(axis)); };
   if (tile.is_transposed())
     return index_add(index_multiply(within_tile(tile.contiguous), tile.pitch), within_tile(tile.across));
   Affine within_row = array.access.at;
@@ -74,13 +74,13 @@ Value SharedTiles::element_at_cursor(const Array& array) {
   return index_add(index_multiply(within_tile(tile.across), tile.pitch), cursor_.index(within_row));
 }
 
-Value SharedTiles::remaining(Axis axis) { return index_subtract(arguments_.extent(axis), start_(axis)); }
+Value SharedTiles::remaining(Axis axis) { return index_subtract(arguments_.extent(axis), start(axis)); }
 
 // The tile is a run of elements for each point along `across`. Consecutive threads take consecutive vectors of them.
 std::vector<SharedTiles::Move> SharedTiles::moves(const Array& array) {
   const SharedTile& tile = array.tile;
   const Affine& at = array.access.at;
-  for (const Axis axis : schedule_.tiled) cursor_.push({axis, start_(axis)});
+  for (const Axis axis : schedule_.tiled) cursor_.push({axis, start(axis)});
   const Value corner = cursor_.index(at);
   for (std::size_t each = 0; each < schedule_.tiled.size(); ++each) cursor_.pop();
 

@@ -1,7 +1,6 @@
 // On a GPU, what a warp would touch with a stride passes through shared memory, which the block copies in order.
 #pragma once
 
-#include <functional>
 #include <map>
 
 #include "jit/cursor.hpp"
@@ -10,9 +9,8 @@ namespace weft::compiler {
 
 class SharedTiles {
  public:
-  /// `start` gives the position along a tiled axis where this tile begins.
   SharedTiles(const Kernel& kernel, const Schedule& schedule, ir::Builder& builder, Arguments& arguments,
-              Cursor& cursor, std::function<ir::Value(Axis)> start);
+              Cursor& cursor);
 
   // Before and after the work of the tile.
   void fill();
@@ -38,13 +36,13 @@ class SharedTiles {
   const Array* find(bool is_store, std::size_t number) const;
   ir::Value element_at_cursor(const Array& array);
   std::vector<Move> moves(const Array& array);
+  ir::Value start(Axis axis) { return cursor_.range_of(axis).begin; }
   ir::Value remaining(Axis axis);
 
   const Schedule& schedule_;
   ir::Builder& builder_;
   Arguments& arguments_;
   Cursor& cursor_;
-  std::function<ir::Value(Axis)> start_;
   std::vector<Array> arrays_;
   /// By array and element, so that later sweeps share what the first computed from it.
   std::map<std::pair<int, ir::ValueId>, ir::Value> reads_;
