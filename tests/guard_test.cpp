@@ -1,5 +1,6 @@
 // Kernels touch only the elements of their views. Each view here lies against pages that fault.
 #include <fmt/core.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -127,7 +128,7 @@ const std::array jobs{
 };
 
 /// Under every instruction set and at both edges, reads `values` in one layout and writes the result in another.
-void check_guarded(const Job& job, const Tensor& values, Layout read, Layout written) {
+void check_guarded(const Job& job, const Tensor& values, Layout read, Layout written, const Schedule& schedule = {}) {
   INFO(fmt::format("{} of {}{}, from layout {} to {}", job.name, to_string(values.dtype()), to_string(values.shape()),
                    static_cast<int>(read), static_cast<int>(written)));
   const Tensor expected = job.formula(dense_copy(Guarded(values, read, Edge::start)));
@@ -138,6 +139,7 @@ void check_guarded(const Job& job, const Tensor& values, Layout read, Layout wri
     const std::string expected_bytes = wanted.elements();
     Guarded output(blank, written, edge);
     for_each_isa([&] {
+      const ScheduleScope scope(schedule);
       output.tensor.assign(job.formula(input.tensor));
       CHECK((output.elements() == expected_bytes));
       CHECK(output.is_alone());
@@ -170,8 +172,53 @@ TEST_CASE("so do threads, streaming stores and the BLAS" * doctest::skip(!on_cpu
   for (const Layout layout : {Layout::dense, Layout::fenced_rows, Layout::transposed}) {
     check_guarded(jobs.back(), values, layout, layout);
   }
-  const ScheduleScope streaming({.tiles = 8, .stream = true});
-  for (const Layout layout : {Layout::dense, Layout::fenced_rows}) check_guarded(jobs[0], values, layout, layout);
+  for (const Layout layout : {Layout::dense, Layout::fenced_rows})
+    check_guarded(jobs[0], values, layout, layout, {.tiles = 8, .stream = true});
+}
+
+TEST_CASE("so do blocks that are transposed for the smallest tiles" * doctest::skip(!on_cpu())) {
+  for (const DType dtype : {f32, f64}) {
+    check_guarded(jobs[1], small_numbers(dtype, {16, 67}, 2), Layout::fenced_rows, Layout::dense,
+                  {.axis = 0, .tiles = 1000});
+  }
+}
+
+void run_on_stack(std::size_t bytes, std::function<void()> body) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, bytes);
+  const auto start = [](void* function) -> void* {
+    (*static_cast<std::function<void()>*>(function))();
+    return nullptr;
+  };
+  pthread_t thread{};
+  REQUIRE(pthread_create(&thread, &attributes, start, &body) == 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+}
+
+TEST_CASE("kernels with large arrays fit in the stack that is documented" * doctest::skip(!on_cpu() || sanitized)) {
+  const Tensor wide = small_numbers(f64, {300, 520}, 3);
+  const Tensor tall = small_numbers(f32, {250, 512}, 4);
+  const Expr kept = floor(exp(tall));
+  const Expr kept_next = floor(exp(kept / max(kept, 0)) * 8);
+  const Expr product = floor(exp(matmul(tall.T()(all, slice(0, 8)), wide.astype(f32)(slice(0, 8))) / 64));
+  const std::vector<Expr> formulas{wide.T() * 2 + flip(wide, 0).T() * wide(0, slice(0, 300)),
+                                   kept_next / sum(kept_next, 0), product / sum(product, 1, keepdims)};
+  for (const Expr& formula : formulas) {
+    const Tensor expected = [&] {
+      const ScheduleScope plainly({.stage = false});
+      return eval(formula);
+    }();
+    // It is compiled here, on a larger stack.
+    CHECK(identical(formula, expected));
+    for (const int count : {1, 3}) {
+      const Threads threads(count);
+      Tensor result;
+      run_on_stack(128 << 10, [&] { result = formula; });
+      CHECK(identical(result, expected));
+    }
+  }
 }
 
 }  // namespace
