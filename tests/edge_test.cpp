@@ -214,6 +214,21 @@ TEST_CASE("each fused operation on 16-bit reals is rounded, with each instructio
   for_each_isa([&] { batch.check(); });
 }
 
+// Rounding adds to the low bits, and that would carry a NaN with all of them set round to zero.
+TEST_CASE("a NaN of any bits, or one that maximum makes, survives rounding to bf16") {
+  const Tensor nans = bitcast(tensor(weft::u16, {0x7f81, 0x7fff, 0xff81, 0xffff}), weft::bf16);
+  const Tensor wide = bitcast(tensor(weft::u32, {0x7f800001, 0x7fffffff, 0xff800001, 0xffffffff}), weft::f32);
+  const Tensor x = tensor(weft::bf16, {-0.0, 0, 1, inf});
+  const std::string all_nan = "bf16 [nan, nan, nan, nan]";
+  for_each_isa([&] {
+    check_examples({{nans * x + 1, all_nan},
+                    {maximum(nans, x) + 1, all_nan},
+                    {minimum(x, nans * x) * x, all_nan},
+                    {wide.astype(weft::bf16) + x, all_nan},
+                    {maximum(x, -1) * 3 + x, "bf16 [-0, 0, 4, inf]"}});
+  });
+}
+
 TEST_CASE("rounding functions and saturating casts agree between instruction sets") {
   for_each_isa([] {
     for (const DType dtype : {weft::f32, weft::f64}) {
