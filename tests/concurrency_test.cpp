@@ -72,9 +72,9 @@ TEST_CASE("eight threads that compile and evaluate at once get the serial result
 
 TEST_CASE("a kernel that eight threads want at once is compiled once") {
   const Tensor x = iota(i16, {200});
-  // No other test has this formula. Each length has a plan of its own.
+  // No other test has this formula. Each length has a plan of its own, and none is whole vectors on a GPU.
   const Stats cost = COST_OF(on_eight_threads([&](int thread) {
-    const Tensor part = x(slice(0, 191 + thread));
+    const Tensor part = x(slice(0, 185 + 2 * thread));
     return eval(~(part ^ 5) * part | ~part);
   }));
   CHECK(cost.compiled == 1);

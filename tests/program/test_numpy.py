@@ -13,7 +13,7 @@ import unittest
 import warnings
 from pathlib import Path
 
-from support import DEVICE, ProgramTest, ensure_numpy
+from support import BUILD, DEVICE, ProgramTest, ensure_numpy
 
 SCRIPTS = Path(__file__).parent / "shared"
 PRELUDE = """
