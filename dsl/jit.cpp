@@ -1,6 +1,7 @@
 // Calling a jit function: find the trace for the arguments' signature, fill in its slots, and run its plan.
 #include <weft/jit.hpp>
 
+#include "dsl/derivative.hpp"
 #include "dsl/inspect.hpp"
 #include "dsl/overlap.hpp"
 #include "dsl/planning.hpp"
@@ -111,6 +112,7 @@ std::shared_ptr<Trace> make_trace(const Function& function, Arguments arguments,
   trace->lengths = lengths;
   Recording recording(operation, device_of(arguments, {}), &tracing);
   for (std::size_t i = 0; i < results.size(); ++i) {
+    require_constant(operation, results[i]);
     recording.add(results[i], destinations.empty() ? ArrayRef() : Access::array(destinations[i]));
     trace->results.push_back({results[i].dtype(), results[i].shape()});
   }

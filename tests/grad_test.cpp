@@ -126,6 +126,14 @@ TEST_CASE("what cannot be differentiated is an error that names it") {
   CHECK(error_in([](const Expr& a) { return sum(repeat(a, arange(2))); }).starts_with("repeat: grad cannot"));
   CHECK(error_in([](const Expr& a) { return sum(Csr(a(newaxis)).values()); }).starts_with("Csr: grad cannot"));
   CHECK(error_in([&](const Expr& a) { return x.assign(a), sum(a); }).starts_with("assign: grad cannot"));
+  // jit refuses a tensor that it reads from a global, but takes a number for a constant.
+  static Expr global;
+  const auto through_global = [&](const Expr& a) {
+    global = a;
+    return sum(jit([](const Expr& b) { return global * b; })(x));
+  };
+  CHECK(ERROR_OF(grad(through_global)(2.0)).starts_with("jit: grad cannot"));
+  CHECK(ERROR_OF(grad([](const Expr& a) { return a * a.item<double>(); })(2.0)).starts_with("eval: grad cannot"));
 
   CHECK(ERROR_OF(grad(weighted)(tensor(i32, {1}), x)) ==
         "grad: argument 0 is of i32, which has no derivative; cast it to a real dtype");
