@@ -52,10 +52,15 @@ Expr by_reduction(const Expr& a, const Expr& b) {
   return add_up(products, std::uint64_t{1} << (products.ndim() - (b.ndim() == 1 ? 1 : 2)));
 }
 
+/// Whether the library of their device must be given these 16-bit operands in f32.
+bool library_widens(const Expr& a, const Expr& b) {
+  const backends::Target& target = backends::backend_for(term_of(a).device ? a.device() : b.device()).target();
+  return (a.dtype() == f16 && !target.f16_products) || (a.dtype() == bf16 && !target.bf16_products);
+}
+
 Expr by_library(Operation operation, const Expr& a, const Expr& b, Shape shape, Compute compute) {
   const DType dtype = a.dtype();
-  const backends::Target& target = backends::backend_for(term_of(a).device ? a.device() : b.device()).target();
-  const bool widens = (dtype == f16 && !target.f16_products) || (dtype == bf16 && !target.bf16_products);
+  const bool widens = library_widens(a, b);
   const auto stored = [&](const Expr& x) { return ir::is_complex(dtype) ? interleaved(x) : widens ? widened(x) : x; };
   if (ir::is_complex(dtype)) shape.push_back(2);
   Draft result =
@@ -99,8 +104,11 @@ Cotangent pull_product(Compute compute, const Cotangent& g, std::span<const Expr
   const bool is_transposed =
       term.kind == ir::NodeKind::view && term.view().axes.back() < term.view().axes[x.ndim() - 2];
   if (is_transposed) std::swap(of_x.back(), of_x[of_x.size() - 2]);
-  Expr product =
-      widened(contract("matmul", {{astype(g.values(), x.dtype()), of_g}, {other, with_inner_at(kept)}}, of_x, compute));
+  // Rounding the cotangent may flush it to 0, so that is done only for a library that gains by it.
+  const bool is_wide = library_widens(inputs[0], inputs[1]);
+  Expr product = widened(
+      contract("matmul", {{is_wide ? g.values() : astype(g.values(), x.dtype()), of_g}, {other, with_inner_at(kept)}},
+               of_x, is_wide ? Compute::full : compute));
   if (is_transposed) product = matrix_transpose(product);
   for (int axis = x.ndim() - 3; axis >= 0; --axis) {
     if (has_axis(lacking(x, summed), axis + rank - x.ndim())) product = expand_dims(product, axis - x.ndim());

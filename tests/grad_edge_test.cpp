@@ -150,6 +150,8 @@ TEST_CASE("16-bit reals are differentiated in f32, and a complex gradient is JAX
   });
   const Tensor w = full({16, 16}, 0.5, f16, test::device());
   CHECK(all(SLOPE(w, matmul(x, w)) == 8).item<bool>());
+  // This cotangent is too small for f16, which a GPU's library takes.
+  if (test::device() == cpu()) CHECK(all(SLOPE(w, astype(matmul(x, 128 * w), f32) * 0x1p-30) == 0x1p-20).item<bool>());
 }
 
 TEST_CASE("a rule runs in the tier in which its operation was written") {
