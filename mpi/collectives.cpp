@@ -165,7 +165,9 @@ std::vector<Tensor> Collectives::all_reduce(Call& call, std::span<const Expr> li
     for (const Bundle& bundle : Bundle::all_of(list)) {
       const Tensor terms = is_packed ? stored->reshape({bundle.size()}) : bundle.pack(device);
       const DType dtype = reducer_of(reduction).apply(terms(newaxis), 0, {}).dtype();
-      const std::int64_t chunk = std::min(transport_.chunk_bytes() / bytes_of(dtype), bundle.size());
+      // A rank receives its part of a chunk from every rank, so unequal parts would add up to more than a chunk.
+      const std::int64_t longest_part = std::max<std::int64_t>(transport_.chunk_bytes() / bytes_of(dtype) / size_, 1);
+      const std::int64_t chunk = std::min(longest_part * size_, bundle.size());
       const Reducing& vector = vectors.emplace_back(
           Reducing{terms, is_packed || dtype != terms.dtype() ? empty(terms.shape(), dtype, device) : terms,
                    empty({size_ * start_of(1, chunk)}, terms.dtype(), device), chunk});

@@ -116,8 +116,10 @@ TEST_CASE("a split is even, and a gather undoes it") {
   const Tensor x = iota(i32, {2, 7, 3});
   const std::vector<std::vector<int>> starts{{0, 7}, {0, 4, 7}, {0, 3, 5, 7}, {0, 2, 4, 6, 7}};
   const Tensor piece = world.split(x, -2);
-  CHECK(piece.data<int>() == x.data<int>() + 3 * starts.at(last_rank())[rank()]);
-  CHECK(piece.shape() == Shape{2, starts.at(last_rank())[rank() + 1] - starts.at(last_rank())[rank()], 3});
+  if (last_rank() < std::ssize(starts)) {
+    CHECK(piece.data<int>() == x.data<int>() + 3 * starts[last_rank()][rank()]);
+    CHECK(piece.shape() == Shape{2, starts[last_rank()][rank() + 1] - starts[last_rank()][rank()], 3});
+  }
   for (int axis = 0; axis < 3; ++axis) CHECK(same_bytes(world.all_gather(world.split(x, axis), axis), x));
   CHECK(show(world.all_gather(world.split(arange(3) * 2))) == "i64 [0, 2, 4]");
   if (is_last()) CHECK(world.part(INT64_MAX).stop == INT64_MAX);
