@@ -33,10 +33,13 @@ inline auto of_one(auto rule) {
                                   std::size_t /*position*/) -> Cotangent { return rule(g, inputs[0]); };
 }
 
+/// The rule of a copy.
+inline Cotangent unchanged(const Cotangent& g, std::span<const Expr> /*inputs*/, std::size_t /*position*/) { return g; }
+
 /// `value`, with the derivative of the formula that `stand_in()` makes, which has its shape.
 Expr differentiated_as(Expr value, const auto& stand_in) {
   if (!may_vary(value)) return value;
-  return marked(value, {stand_in()}, of_one([](const Cotangent& g, const Expr& /*x*/) { return g; }));
+  return marked(value, {stand_in()}, unchanged);
 }
 
 /// `value`, which is an error to differentiate. `operation` is a literal.

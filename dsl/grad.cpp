@@ -209,7 +209,7 @@ Expr Differentiation::vary(const Expr& x, std::size_t position) {
   if (!ir::is_inexact(x.dtype()))
     fail("grad: argument {} is of {}, which has no derivative; cast it to a real dtype", position, x.dtype());
   return variables_.emplace_back(on_parts(x, [&](const Expr& part) -> Expr {
-    Draft variable = marker(part, {&part, 1}, of_one([](const Cotangent& g, const Expr& /*x*/) { return g; }));
+    Draft variable = marker(part, {&part, 1}, unchanged);
     variable->differentiation = std::max(variable->differentiation, number_);
     return variable;
   }));

@@ -27,6 +27,12 @@ TEST_CASE("a script's grad takes numbers, arrays, and containers of them" * doct
           // A float stays weak, so the function computes in the dtypes that it would without grad.
           {"value_and_grad(lambda s: sum(ones(2, float32) * sqrt(s)))(4.0)", "(np.float32(4.0), np.float64(0.5))"},
           {"grad(lambda a: sum(interp(a, [1, 2, 3], [0, 5, 7])))(append(x, [0, 4]))", "array([5., 2., 2., 0., 0.])"},
+          {"value_and_grad(lambda a: sum(linspace(a[0], a[2], 4, False) * arange(4)))(x)",
+           "(np.float64(13.0), array([2.5, 0. , 3.5]))"},
+          {"grad(lambda a: logspace(0, a, 3, base=e)[1])(0.0)", "np.float64(0.5)"},
+          {"grad(lambda a: sum(repeat(outer(a, x), [2, 0, 1], axis=0)))(x)", "array([12.,  0.,  6.])"},
+          {"grad(lambda a: total(masked_select(a, a > 1).to(a.device)))(x)", "array([0., 4., 6.])"},
+          {"grad(lambda a: sum(real(a) + imag(a) + imag(x)))(x)", "array([1., 1., 1.])"},
           {"grad(total)", "<gradient of <function total>>"},
       },
       setup);

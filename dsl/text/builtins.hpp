@@ -59,6 +59,8 @@ class Call {
   KeepDims keep(std::size_t i) const { return static_cast<KeepDims>(flag(i)); }
   std::optional<Device> device(std::size_t i) const;
 
+  /// Whether it is an array that `grad` may have to follow, and that must therefore stay a formula.
+  bool is_held(std::size_t i) const { return (*this)[i].is<Array>() && machine.arrays.holds(*(*this)[i].as<Array>()); }
   /// A view of the first argument: see `Arrays::view`.
   Value view(const auto& take) const { return machine.arrays.view(*array(0).template as<Array>(), take); }
 
@@ -117,6 +119,8 @@ inline Value new_array(const Call& c, Expr formula) {
 }
 
 inline Expr flattened(const Expr& x) { return x.reshape({x.size()}); }
+/// What `pick`, which copies elements into a tensor, makes of `x`; but as a formula, which `grad` can follow.
+Expr picked_by_position(const Expr& x, const std::function<Tensor(const Expr&)>& pick);
 inline Expr cast_if(const Expr& x, std::optional<DType> dtype) { return dtype ? x.astype(*dtype) : x; }
 /// The matrix, if the value is a sparse one.
 std::optional<Csr> sparse_in(const Value& value);

@@ -6,6 +6,7 @@
 #include <weft/functions.hpp>
 #include <weft/random.hpp>
 
+#include "dsl/derivative.hpp"
 #include "dsl/text/builtins.hpp"
 #include "ir/dtype.hpp"
 
@@ -56,7 +57,15 @@ Result range_array(Call& c) {
 }
 
 Expr spaced(const Call& c, std::optional<DType> dtype, std::optional<Device> device) {
-  return linspace(c.scalar(0), c.scalar(1), c.integer(2), c.flag(3), dtype, device);
+  const auto between = [&](Scalar start, Scalar stop, std::optional<DType> of) {
+    return linspace(start, stop, c.integer(2), c.flag(3), of, device);
+  };
+  if (!c.is_held(0) && !c.is_held(1)) return between(c.scalar(0), c.scalar(1), dtype);
+  const auto end = [&](std::size_t i) { return to_scalar(c.machine, c.machine.arrays.looked_at(c[i])); };
+  const Expr values = between(end(0), end(1), dtype);
+  const Expr fractions = between(0, 1, {});
+  const Expr line = astype(c.expr(0) * (1 - fractions) + c.expr(1) * fractions, values.dtype()).reshape(values.shape());
+  return detail::with_derivative(values, detail::unchanged, line);
 }
 
 Result grids(Call& c) {

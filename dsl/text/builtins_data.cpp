@@ -30,6 +30,17 @@ Result only_item(Call& c) {
   return from_scalar(to_scalar(c.machine, scalar_copy(x)));
 }
 
+Result moved(Call& c) {
+  const Device device = parse_device(c.text(1));
+  if (c.is_held(0) && c.expr(0).device() == device) return c[0];
+  return c.tensor(0).to(device);
+}
+
+Result selected(Call& c) {
+  const auto select = [&](const Expr& x) { return masked_select(x, c.expr(1)); };
+  return c.is_held(0) ? Result(picked_by_position(c.expr(0), select)) : select(c.expr(0));
+}
+
 Result evaluated(Call& c) {
   Values arrays;
   for (const Value& each : c.rest) arrays.push_back(to_array(c.machine, each));
@@ -98,8 +109,7 @@ constexpr auto definitions = std::to_array<Definition>({
     {".item", "x", "The only element, as one of Python's numbers.", only_item},
     {".tolist", "x", "The elements as nested lists of Python's numbers.",
      WEFT_BODY(to_nested_lists(c.machine, c.tensor(0)))},
-    {".to .to_device", "x, device", "x on a device: 'cpu', 'cuda' or 'cuda:N'.",
-     WEFT_BODY(c.tensor(0).to(parse_device(c.text(1))))},
+    {".to .to_device", "x, device", "x on a device: 'cpu', 'cuda' or 'cuda:N'.", moved},
     {"eval", "*arrays", "Evaluates arrays now, and together, where they would stay formulas. It gives them back.",
      evaluated},
     {"assign copyto .assign .fill", "x, value", "x[...] = value", WEFT_BODY(overwrite(c, c[1]))},
@@ -111,7 +121,7 @@ constexpr auto definitions = std::to_array<Definition>({
     {"argwhere", "x", "The positions of the elements that are not zero, one in each row.", positions},
     {"flatnonzero", "x", "The row-major positions of the elements that are not zero.",
      WEFT_BODY(nonzero(flattened(c.expr(0)))[0])},
-    {"masked_select", "x, mask", "x[mask]", WEFT_BODY(masked_select(c.expr(0), c.expr(1)))},
+    {"masked_select", "x, mask", "x[mask]", selected},
     {"unique_values", "x", "The distinct elements in ascending order, with each NaN distinct.",
      WEFT_BODY(unique_values(c.expr(0)))},
     {"unique", "x, return_index=False, return_inverse=False, return_counts=False",

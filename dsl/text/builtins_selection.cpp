@@ -36,7 +36,8 @@ Result choose(Call& c) {
 
 Result repeated(Call& c) {
   if (is_scalar(c[1])) return repeat(c.expr(0), c.integer(1), c.maybe_axis(2));
-  return repeat(c.expr(0), c.tensor(1), c.maybe_axis(2));
+  if (!c.is_held(0)) return repeat(c.expr(0), c.tensor(1), c.maybe_axis(2));
+  return picked_by_position(c.expr(0), [&](const Expr& at) { return repeat(at, c.tensor(1), c.maybe_axis(2)); });
 }
 
 /// Between the two nearest ranks, as NumPy's default method has it.
@@ -134,6 +135,10 @@ constexpr auto definitions = std::to_array<Definition>({
 });
 
 }  // namespace
+
+Expr picked_by_position(const Expr& x, const std::function<Tensor(const Expr&)>& pick) {
+  return take(x, pick(arange(0, x.size(), 1, i64, x.device()).reshape(x.shape())));
+}
 
 Definitions selection_builtins() { return definitions; }
 

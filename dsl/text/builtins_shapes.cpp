@@ -5,6 +5,7 @@
 
 #include "dsl/elementwise.hpp"
 #include "dsl/text/builtins.hpp"
+#include "ir/dtype.hpp"
 
 namespace weft::text {
 namespace {
@@ -42,6 +43,7 @@ template <bool is_real>
 Result part(Call& c) {
   if (c[0].is<Complex>()) return is_real ? c[0].as<Complex>()->re : c[0].as<Complex>()->im;
   if (c[0].is_number()) return is_real ? c[0] : c[0].is<double>() ? Value(0.0) : Value(0);
+  if (!is_real && !ir::is_complex(c.expr(0).dtype())) return imag(c.expr(0));
   return c.view([](const auto& x) { return is_real ? real(x) : imag(x); });
 }
 
