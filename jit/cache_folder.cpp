@@ -28,7 +28,6 @@ namespace {
 
 constexpr std::array<std::string_view, 2> extensions{".kernel", ".schedule"};
 constexpr const char* tally_name = ".weft-tally";
-constexpr std::size_t unfinished_suffix_size = std::size(".123456") - 1;
 /// What a file takes on most file systems, however short it is.
 constexpr std::int64_t block_bytes = 4096;
 constexpr std::int64_t max_entry_bytes = 256 << 20;
@@ -46,6 +45,19 @@ std::string unfinished_name(const std::string& name) {
   return fmt::format("{}.{:06x}", name, chance % (1U << 24));
 }
 
+/// Whether `text` starts with so many hexadecimal digits, which are then dropped.
+bool skip_digits(std::string_view& text, std::size_t count) {
+  if (std::min(text.find_first_not_of("0123456789abcdef"), text.size()) != count) return false;
+  text.remove_prefix(count);
+  return true;
+}
+
+bool is_unfinished_suffix(std::string_view text) {
+  if (!text.starts_with('.')) return false;
+  text.remove_prefix(1);
+  return skip_digits(text, 6) && text.empty();
+}
+
 struct stat status_of(const Descriptor& file) {
   struct stat status{};
   fstat(file.get(), &status);
@@ -59,7 +71,7 @@ std::string distrust(const struct stat& status) {
   return (status.st_mode & S_IWGRP) != 0 ? "can be written by its group" : "";
 }
 
-/// The clock is finer than the one that the file system would use. In a read-only folder this does nothing.
+/// The clock is finer than the one that the file system would use. Only the owner of the file can do this.
 void mark_used(const Descriptor& file) {
   std::array<timespec, 2> times{{{0, UTIME_OMIT}}};
   clock_gettime(CLOCK_REALTIME, &times[1]);
@@ -104,7 +116,7 @@ std::optional<std::vector<std::byte>> CacheFolder::read(Cached kind, const ir::H
   if (!S_ISREG(status.st_mode) || !distrust(status).empty() || status.st_size > max_entry_bytes) return {};
   std::vector<std::byte> contents(status.st_size);
   if (::read(file.get(), contents.data(), contents.size()) != status.st_size) return {};
-  mark_used(file);
+  if (cache_limit() != 0) mark_used(file);
   return contents;
 }
 
@@ -164,12 +176,11 @@ std::vector<CacheFolder::Entry> CacheFolder::entries() const {
   std::vector<Entry> found;
   while (const dirent* file = readdir(listing.get())) {
     std::string_view rest = file->d_name;
-    if (rest.find_first_not_of("0123456789abcdef") != 2 * sizeof(ir::Hash)) continue;
-    rest.remove_prefix(2 * sizeof(ir::Hash));
+    if (!skip_digits(rest, 2 * sizeof(ir::Hash))) continue;
     const auto* extension = std::ranges::find(extensions, rest.substr(0, rest.find('.', 1)));
     struct stat status{};
     if (extension == extensions.end() ||
-        (rest != *extension && rest.size() != extension->size() + unfinished_suffix_size) ||
+        (rest != *extension && !is_unfinished_suffix(rest.substr(extension->size()))) ||
         fstatat(folder_.get(), file->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode)) {
       continue;
     }

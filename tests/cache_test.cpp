@@ -219,7 +219,8 @@ TEST_CASE("two builds of weft share a folder without loading each other's kernel
 TEST_CASE("past the limit, the kernels that were used longest ago go" * doctest::skip(!on_cpu())) {
   const TemporaryFolder folder;
   const std::string digits(32, '0');
-  const std::array others{folder.path() + "/notes.kernel", folder.path() + "/" + digits + ".schedule"};
+  const std::array others{folder.path() + "/notes.kernel", folder.path() + "/" + digits + ".kernel.backup",
+                          folder.path() + "/" + digits + ".schedule"};
   for (const std::string& other : others) write(other, "older than all");
   // Each kernel takes one block of 4 KiB, so there is room for the schedule and seven of them.
   const auto run = [&](const std::string& numbers) {
@@ -266,8 +267,10 @@ TEST_CASE("a warmed folder that cannot be written serves any user who can read i
         "read-only: it cannot be written: Permission denied");
 
   fs::permissions(folder.path(), fs::perms::owner_all);
+  const fs::file_time_type last_used = fs::last_write_time(files_in(folder)[0]);
   CHECK(run_with_cache(folder.path(), "WEFT_CACHE_LIMIT=0 WEFT_ISA=native") == cold);
   CHECK(run_with_cache(folder.path(), "WEFT_CACHE_LIMIT=0 WEFT_ISA=sse2") == warm);
+  CHECK((fs::last_write_time(files_in(folder)[0]) == last_used));
   CHECK(files_in(folder).size() == 2);
 }
 
