@@ -173,7 +173,8 @@ TEST_CASE("a sum that two evaluations need is computed once") {
 TEST_CASE("a global or an item keeps its value if a function assigns it a bad gather" *
           doctest::skip(!test::on_cpu())) {
   for (const char* statement :
-       {"g = x[i] + 1", "g += sum(x[i])", "d['k'] = x[i][1:]", "d['k'] += sum(x[i])", "g, n = x[i], 0"}) {
+       {"g = x[i] + 1", "g += sum(x[i])", "d['k'] = x[i][1:]", "d['k'] += sum(x[i])", "g, n = x[i], 0", "g = [1, x[i]]",
+        "d['k'] = (0, {'a': [x[i][1:]]})", "y = x[i]; g = lambda: y", "c = [x[i]]; c.append(c); g = c"}) {
     CAPTURE(statement);
     test::Session session;
     REQUIRE(session.run(fmt::format("x = arange(3); g = 5; d = {{'k': 6}}\ndef f(i):\n  global g\n  {}", statement)) ==

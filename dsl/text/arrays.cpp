@@ -25,6 +25,8 @@ constexpr std::int64_t small_size = 4096;
 /// Elements in an array that may be stored, even if every input is smaller.
 constexpr std::int64_t modest_size = 1 << 20;
 
+bool is_gather(const detail::Term& term) { return term.kind == ir::NodeKind::gather; }
+
 bool is_sum_of_reals(const detail::Term& term) {
   const bool rounds = term.reducer != ir::Reducer::max && term.reducer != ir::Reducer::min;
   return (ir::is_reduction(term.kind) || term.kind == ir::NodeKind::matmul) && rounds && ir::is_real(term.dtype);
@@ -189,10 +191,34 @@ const Tensor& Arrays::tensor(Array& array) {
   return *array.tensor_;
 }
 
-void Arrays::store_if_indexed(Array& array) {
-  if (!array.is_pending() || tracer || is_under_grad) return;
-  const auto is_gather = [](const detail::Term& term) { return term.kind == ir::NodeKind::gather; };
-  if (TermWalk().any_of(array.formula_, is_gather)) tensor(array);
+void Arrays::store_if_indexed(const Value& value) {
+  if (value.object() == nullptr || tracer || is_under_grad) return;
+  TermWalk walk;
+  const auto is_indexed = [&](const Array& array) {
+    return array.is_pending() && walk.any_of(array.formula_, is_gather);
+  };
+  // A container may be long, and most often there is nothing to find in it.
+  bool may_hold_any = value.is<Array>();
+  for (Link* link = pending_.next(); !may_hold_any && link != &pending_; link = link->next())
+    may_hold_any = is_indexed(static_cast<Array&>(*link));
+  if (!may_hold_any) return;
+
+  std::vector<Value> indexed;
+  std::vector<const Object*> waiting;
+  std::unordered_set<const Object*> seen;
+  const Object::Visitor visit = [&](const Value& each) {
+    if (const Array* array = each.as<Array>()) {
+      if (is_indexed(*array)) indexed.push_back(each);
+    } else if (each.object() != nullptr && seen.insert(each.object()).second) {
+      waiting.push_back(each.object());
+    }
+  };
+  for (visit(value); !waiting.empty();) {
+    const Object* object = waiting.back();
+    waiting.pop_back();
+    object->for_each_held(visit);
+  }
+  store_together(indexed);
 }
 
 void Arrays::write(Array& destination, const Expr& value) {

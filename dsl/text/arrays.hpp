@@ -92,8 +92,8 @@ class Arrays {
   const Tensor& tensor(Array& array);
   /// Evaluates those of `values` that are pending arrays.
   void store_together(std::span<const Value> values);
-  /// Evaluates it if it reads at positions that are data, which may be out of range.
-  void store_if_indexed(Array& array);
+  /// Evaluates the arrays in it that read at positions that are data, which may be out of range.
+  void store_if_indexed(const Value& value);
   /// Writes in place, by the rules of `assign`.
   void write(Array& destination, const Expr& value);
 

@@ -13,6 +13,11 @@ bool has_subscript(const Node& target) {
   return found;
 }
 
+/// Whether an update has only changed a container in place, so that no old value is about to be lost.
+bool is_same_container(const Value& before, const Value& after) {
+  return !after.is<Array>() && after.object() == before.object();
+}
+
 }  // namespace
 
 Frame::Flow Frame::execute(const Node& node) {
@@ -56,7 +61,7 @@ void Frame::end_statement(const Node& node) {
 /// For a place that outlives the call. It keeps its old value if `value` turns out to have a bad index.
 void Frame::before_overwriting(const Node& node, const Value& value) {
   end_statement(node);
-  if (Array* array = value.as<Array>()) at(node).arrays.store_if_indexed(*array);
+  at(node).arrays.store_if_indexed(value);
 }
 
 void Frame::show(const Node& node) {
@@ -121,7 +126,7 @@ void Frame::update(const Node& node) {
     const Value left = read(target);
     Value right = evaluate(node[1]);
     Value result = text::update(at(node), node.op, left, std::move(right));
-    target.slot ? end_statement(node) : before_overwriting(node, result);
+    target.slot || is_same_container(left, result) ? end_statement(node) : before_overwriting(node, result);
     variable(target) = std::move(result);
     return;
   }
@@ -130,8 +135,10 @@ void Frame::update(const Node& node) {
   at(target);
   Value item = container(owner).get(machine_, key);
   Value right = evaluate(node[1]);
-  item = text::update(at(node), node.op, item, std::move(right));
-  if (!owner.is<Array>()) before_overwriting(node, item);
+  Value result = text::update(at(node), node.op, item, std::move(right));
+  const bool overwrites = !owner.is<Array>() && !is_same_container(item, result);
+  item = std::move(result);
+  if (overwrites) before_overwriting(node, item);
   container(owner).set(machine_, key, std::move(item));
   end_statement(node);
 }
