@@ -118,7 +118,10 @@ TEST_CASE("the C interface evaluates into new storage or in place, and gives bac
   CHECK(out.data[6] == 10);
   CHECK((in.deletions == 2 && out.deletions == 1));
 
+  CHECK(show(from_dlpack(call(1, &in.managed))) == "f32 [[0, 2, 4], [6, 8, 10]]");
+  CHECK(in.deletions == 3);
   CHECK(call(2, nullptr) == nullptr);
+  CHECK(in.deletions == 4);
   in.managed.version.major = 2;
   CHECK(call(1, &out.managed) == nullptr);
   CHECK(std::string(weft_error()).starts_with("from_dlpack: weft reads version 1"));

@@ -1,6 +1,7 @@
 // The C interface, out of which no exception passes.
 #include <weft/weft.h>
 
+#include <algorithm>
 #include <exception>
 #include <span>
 #include <string>
@@ -38,13 +39,14 @@ T* required(T* pointer, const char* what) {
   return pointer;
 }
 
-/// Takes over every one of them before it throws for any.
+/// Takes over every one of them before it throws for any, and one that is given twice only once.
 std::vector<Tensor> take_over(std::span<DLManagedTensorVersioned* const> given, Stream stream) {
-  std::vector<Tensor> tensors;
+  std::vector<Tensor> tensors(given.size());
   std::exception_ptr first_failure;
-  for (DLManagedTensorVersioned* managed : given) {
+  for (std::size_t each = 0; each < given.size(); ++each) {
+    const std::size_t first = std::ranges::find(given, given[each]) - given.begin();
     try {
-      tensors.push_back(from_dlpack(managed, stream));
+      tensors[each] = first < each ? tensors[first] : from_dlpack(given[each], stream);
     } catch (...) {
       if (!first_failure) first_failure = std::current_exception();
     }
