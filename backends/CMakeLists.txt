@@ -23,6 +23,11 @@ weft_layer(weft_backends USES weft_ir OpenMP::OpenMP_CXX ${WEFT_LLVM_LIBRARIES}
 )
 target_include_directories(weft_backends SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${WEFT_SLEEF_INCLUDE})
 
+target_sources(weft PRIVATE cpu/operator_new.cpp)
+foreach(symbol _Znwm _Znam _ZnwmSt11align_val_t)
+  target_link_options(weft PRIVATE LINKER:--wrap=${symbol})
+endforeach()
+
 set_source_files_properties(system.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
 
 # cpu/NAME_module.cpp and its libraries, which cpu/NAME.cpp loads at their first use.

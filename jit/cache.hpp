@@ -4,12 +4,10 @@
 #include <array>
 #include <list>
 #include <memory>
-#include <new>
 #include <unordered_map>
 
 #include <weft/settings.hpp>
 
-#include "ir/fail.hpp"
 #include "ir/float_mode.hpp"
 #include "ir/fork.hpp"
 #include "ir/hash.hpp"
@@ -26,14 +24,7 @@ class SharedCache {
   /// `make` runs in the default floating-point mode, since its result serves every thread.
   std::shared_ptr<const T> get(const ir::Hash& key, auto&& make) {
     const DefaultFloatEnvironment environment;
-    for (bool is_retry = false;; is_retry = true) {
-      try {
-        return find_or_add(key)->get([&] { return admit(key, make()); });
-      } catch (const std::bad_alloc&) {
-        if (is_retry) fail("compile: the host has no memory left");
-        release_memory();
-      }
-    }
+    return find_or_add(key)->get([&] { return admit(key, make()); });
   }
 
  private:

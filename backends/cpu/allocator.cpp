@@ -112,8 +112,8 @@ class LargeBlocks {
 
 constinit LargeBlocks large_blocks;
 
-/// Null if there is no memory.
-std::byte* try_to_allocate(std::size_t bytes) try {
+/// Null if there is no memory to map. For a small block, `new` does the retrying and the throwing.
+std::byte* try_to_allocate(std::size_t bytes) {
   if (unpooled) return static_cast<std::byte*>(::operator new(bytes, FreeList::alignment, std::nothrow));
   if (bytes <= largest_small) {
     const int size_class = class_of(bytes);
@@ -122,8 +122,6 @@ std::byte* try_to_allocate(std::size_t bytes) try {
   pool_limit();  // a bad variable throws here, so that it cannot in `release`
   std::byte* block = large_blocks.take(mapped_size(bytes));
   return block != nullptr ? block : map(mapped_size(bytes));
-} catch (const std::bad_alloc&) {
-  return nullptr;
 }
 
 auto retried_with_empty_pools(auto attempt) {

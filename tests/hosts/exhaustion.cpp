@@ -62,6 +62,17 @@ void out_of_memory() {
     return false;
   });
 
+  attempt("a formula without end", [&] {
+    for (Expr formula = x;;) formula = formula + x;
+    return false;
+  });
+  attempt("a long text, while the pool holds the rest", [] {
+    release_memory();
+    leave_room(300 * mebibyte);
+    empty({256 * mebibyte}, u8);
+    return !Interpreter({}).run("'x' * 99_000_000");
+  });
+
   release_memory();
   leave_room(4 * mebibyte);
   attempt("a compilation without room", [] { return distinct_kernel_works(2); });
