@@ -94,6 +94,7 @@ int main(int argc, char** argv) try {
   if (scenario == "stalled-compilation") hosts::stalled_compilation();
   if (scenario == "inside-openmp") hosts::inside_openmp();
   if (scenario == "work-after-main") hosts::work_after_main();
+  if (scenario == "multiply-after-finalisers") hosts::multiply_after_finalisers();
   if (scenario == "hostile-floats") hosts::hostile_floats();
   if (scenario == "out-of-memory") hosts::out_of_memory();
   if (scenario == "kernels") run_kernels();

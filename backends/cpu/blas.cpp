@@ -8,11 +8,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <complex>
 #include <thread>
 
 #include "backends/cpu/allocator.hpp"
 #include "backends/cpu/module.hpp"
 #include "ir/fail.hpp"
+#include "ir/float_mode.hpp"
 
 namespace weft::backends::cpu {
 namespace {
@@ -26,8 +28,8 @@ constinit Mutex adding;
 
 void doze() { std::this_thread::sleep_for(std::chrono::microseconds(100)); }
 
-/// Threads that the host has not joined stop before their next call. The wait has an end, since a signal handler may
-/// have called `exit` from inside the BLAS.
+/// Lets no more calls in, and waits for the rest. The wait has an end, since a signal handler may have called `exit`
+/// from inside the BLAS.
 void drain() {
   is_exiting = true;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
@@ -42,6 +44,33 @@ bool add_buffer(const BlasModule& module, int known) {
     ++buffers;
   }
   return buffers > known;
+}
+
+/// Counts one more caller, once there is a buffer for it. False if the BLAS is gone.
+bool admit(const BlasModule& module) {
+  for (int known = buffers; ++callers > known || is_exiting; known = buffers) {
+    --callers;
+    if (is_exiting) return false;
+    if (!add_buffer(module, known)) doze();
+  }
+  return true;
+}
+
+/// The sums are in `Wide`, so that they are no less accurate than the library's.
+template <class T, class Wide>
+void multiply_plainly(std::int64_t m, std::int64_t n, std::int64_t k, const BlasMatrix& a, const BlasMatrix& b,
+                      const BlasMatrix& d) {
+  const DefaultFloatEnvironment environment;
+  const auto at = [](const BlasMatrix& matrix, std::int64_t i, std::int64_t j) -> T& {
+    return reinterpret_cast<T*>(matrix.data)[matrix.transposed ? j * matrix.leading + i : i * matrix.leading + j];
+  };
+  for (std::int64_t i = 0; i < m; ++i) {
+    for (std::int64_t j = 0; j < n; ++j) {
+      Wide total = 0;
+      for (std::int64_t step = 0; step < k; ++step) total += Wide(at(a, i, step)) * Wide(at(b, step, j));
+      at(d, i, j) = static_cast<T>(total);
+    }
+  }
 }
 
 const BlasModule& load_blas() {
@@ -61,17 +90,26 @@ const BlasModule& blas_module() {
   return module;
 }
 
-SerialBlas::SerialBlas(const BlasModule& module) : module_(module), saved_threads_(omp_get_max_threads()) {
-  for (int known = buffers; ++callers > known || is_exiting; known = buffers) {
-    --callers;
-    if (is_exiting || !add_buffer(module, known)) doze();
-  }
+SerialBlas::SerialBlas(const BlasModule& module)
+    : module_(module), is_admitted_(admit(module)), saved_threads_(omp_get_max_threads()) {
   omp_set_num_threads(1);
 }
 
 SerialBlas::~SerialBlas() {
   omp_set_num_threads(saved_threads_);
-  --callers;
+  if (is_admitted_) --callers;
+}
+
+// The finaliser of a library that was loaded after the BLAS may multiply, or may join a thread that does.
+void SerialBlas::multiply(DType dtype, std::int64_t m, std::int64_t n, std::int64_t k, const BlasMatrix& a,
+                          const BlasMatrix& b, const BlasMatrix& d) const {
+  if (is_admitted_) return module_.multiply(dtype, m, n, k, a, b, d);
+  switch (dtype) {
+    case f32: return multiply_plainly<float, double>(m, n, k, a, b, d);
+    case f64: return multiply_plainly<double, long double>(m, n, k, a, b, d);
+    case c64: return multiply_plainly<std::complex<float>, std::complex<double>>(m, n, k, a, b, d);
+    default: return multiply_plainly<std::complex<double>, std::complex<long double>>(m, n, k, a, b, d);
+  }
 }
 
 }  // namespace weft::backends::cpu

@@ -18,11 +18,14 @@ class SerialBlas {
   SerialBlas& operator=(const SerialBlas&) = delete;
   ~SerialBlas();
 
-  const BlasModule* operator->() const { return &module_; }
+  /// As the module's. Once the exiting process has finalised the BLAS, plain loops stand in for it.
+  void multiply(DType dtype, std::int64_t m, std::int64_t n, std::int64_t k, const BlasMatrix& a, const BlasMatrix& b,
+                const BlasMatrix& d) const;
 
  private:
   ForkGuard guard_;
   const BlasModule& module_;
+  bool is_admitted_;
   int saved_threads_;
 };
 

@@ -72,8 +72,8 @@ class TiledProduct final : public Call {
       const BlasMatrix result = scratch != nullptr
                                     ? BlasMatrix{scratch + (matrix - first) * rows * columns * element_bytes_, columns}
                                     : block(2, gemm_.d, row, column);
-      blas->multiply(gemm_.dtype, std::min(rows, gemm_.m - row), std::min(columns, gemm_.n - column), gemm_.k,
-                     block(0, gemm_.a, row, 0), block(1, gemm_.b, 0, column), result);
+      blas.multiply(gemm_.dtype, std::min(rows, gemm_.m - row), std::min(columns, gemm_.n - column), gemm_.k,
+                    block(0, gemm_.a, row, 0), block(1, gemm_.b, 0, column), result);
     }
   }
 

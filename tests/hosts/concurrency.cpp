@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <complex>
 #include <future>
 #include <new>
 #include <thread>
@@ -155,6 +156,15 @@ struct LastToGo {
   std::optional<Tensor> tensor;
 } last_to_go;
 
+/// Streams are flushed last of all, so `action` runs after every library has been finalised.
+void after_finalisers(std::function<void()> action) {
+  const auto flush = [](void* cookie, const char* /*bytes*/, std::size_t count) -> ssize_t {
+    (*static_cast<std::function<void()>*>(cookie))();
+    return static_cast<ssize_t>(count);
+  };
+  std::fputc('.', fopencookie(new auto(std::move(action)), "w", {nullptr, flush, nullptr, nullptr}));
+}
+
 }  // namespace
 
 void work_after_main() {
@@ -166,18 +176,36 @@ void work_after_main() {
     of_thread.tensor = ones({4});
   }).join();
   if (variant() != "unjoined") return;
-  // Streams are flushed last of all, so this one lets the threads run on after every library has been finalised.
-  const auto linger = [](void* /*cookie*/, const char* /*bytes*/, std::size_t count) -> ssize_t {
-    std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    return static_cast<ssize_t>(count);
-  };
-  std::fputc('.', fopencookie(nullptr, "w", {nullptr, linger, nullptr, nullptr}));
+  after_finalisers([] { std::this_thread::sleep_for(std::chrono::milliseconds(100)); });
   std::thread([] {
     for (unsigned number = 0;; ++number) distinct_kernel_works(number);
   }).detach();
   std::thread([x = ones({900, 900})] {
     while (true) eval(matmul(x, x));
   }).detach();
+}
+
+// The elements are small whole numbers, so every way of summing gives the same bits.
+void multiply_after_finalisers() {
+  set_deadline();
+  const auto products = [] {
+    std::vector<std::vector<std::complex<double>>> results;
+    for (const DType dtype : {f32, f64, c64, c128}) {
+      const Expr counts = arange(130 * 150).reshape({130, 150});
+      const Tensor x =
+          astype(dtype == f32 || dtype == f64 ? counts % 7 : counts % 7 + counts % 5 * std::complex(0.0, 1.0), dtype);
+      const Tensor y = x(slice(10, 130));
+      for (const Expr& product : {matmul(x, y.T()), matmul(x.T(), x(all, slice(5, 150)))})
+        results.push_back(eval(product).to_vector<std::complex<double>>());
+    }
+    return results;
+  };
+  after_finalisers([=, expected = products()] {
+    const Stats before = stats();
+    const bool are_same = products() == expected;
+    const std::int64_t calls = (stats() - before).library_calls;
+    dprintf(STDOUT_FILENO, "%s", fmt::format("{} in {} calls, {}", are_same, calls, libraries_work()).c_str());
+  });
 }
 
 }  // namespace hosts

@@ -26,6 +26,7 @@ void fork_storm();
 void stalled_compilation();
 void inside_openmp();
 void work_after_main();
+void multiply_after_finalisers();
 // floats.cpp
 void hostile_floats();
 // exhaustion.cpp
