@@ -132,6 +132,7 @@ std::shared_ptr<Trace> make_trace(const Function& function, Arguments arguments,
 
 /// Valid until this thread next asks for one.
 const Trace& trace_for(const Function& function, Arguments arguments, Destinations destinations = {}) {
+  Recording::forbid_inside(operation);
   Tracing::forbid(operation);
   const ir::Hash key = signature(function, arguments, destinations, device_of(arguments, destinations).value_or(cpu()));
   return *Traces::get(key, [&] { return make_trace(function, arguments, destinations); });
@@ -161,6 +162,7 @@ Function::Function() {
 }
 
 void Function::call(Arguments arguments, std::span<Tensor> results) const {
+  const Evaluating evaluating;
   const Trace& trace = trace_for(*this, arguments);
   std::vector<ir::Bits>& slots = slots_of_sources(trace, arguments);
   for (std::size_t i = 0; i < results.size(); ++i) {
@@ -171,6 +173,7 @@ void Function::call(Arguments arguments, std::span<Tensor> results) const {
 }
 
 Leaves<Tensor> Function::call(Arguments arguments) const {
+  const Evaluating evaluating;
   const Trace& trace = trace_for(*this, arguments);
   Leaves<Tensor> results{std::vector<Tensor>(trace.results.size()), trace.lengths};
   call(arguments, results.items);
@@ -179,6 +182,7 @@ Leaves<Tensor> Function::call(Arguments arguments) const {
 
 void Function::call_into(Arguments arguments, Destinations destinations) const {
   if (destinations.empty()) fail("{}: into needs a destination", operation);
+  const Evaluating evaluating;
   const Trace& trace = trace_for(*this, arguments, destinations);
   std::vector<ir::Bits>& slots = slots_of_sources(trace, arguments);
   for (const Tensor& destination : destinations) slots.push_back(array_of(destination).address());
@@ -186,7 +190,10 @@ void Function::call_into(Arguments arguments, Destinations destinations) const {
   for (const Tensor& destination : destinations) array_of(destination).note_write();
 }
 
-void Function::compile(Arguments arguments) const { trace_for(*this, arguments); }
+void Function::compile(Arguments arguments) const {
+  const Evaluating evaluating;
+  trace_for(*this, arguments);
+}
 
 std::string Function::describe(Arguments arguments, std::optional<Language> language) const {
   Tracing::forbid(operation);

@@ -127,6 +127,8 @@ struct Recording::Buffers {
 
 Recording::Recording(Operation operation, std::optional<Device> device, const Tracing* trace)
     : operation_(operation), device_(device), trace_(trace), buffers_(PerThread<Buffers>::get()) {
+  forbid_inside(operation);
+  is_active_ = true;
   buffers_.entries.clear();
   buffers_.sources.clear();
   buffers_.slots.clear();
@@ -136,7 +138,10 @@ Recording::Recording(Operation operation, std::optional<Device> device, const Tr
   buffers_.slot_of_source.clear();
 }
 
-Recording::~Recording() { buffers_.results.clear(); }
+Recording::~Recording() {
+  buffers_.results.clear();
+  is_active_ = false;
+}
 
 void Recording::add(const Expr& value, const ArrayRef& destination) {
   const Term& term = term_of(value);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dsl/term.hpp"
+#include "ir/evaluating.hpp"
 #include "jit/plan.hpp"
 
 namespace weft::detail {
@@ -39,6 +40,11 @@ class Recording {
   Recording& operator=(const Recording&) = delete;
   ~Recording();
 
+  /// The only code of the host's that runs while this thread has one is the listener of a tuner.
+  static void forbid_inside(Operation operation) {
+    if (is_active_) fail("{}: the listener of a TuningScope cannot evaluate anything", operation);
+  }
+
   /// The result goes to `destination`, or else to new row-major storage; all or none have one. The arguments must
   /// outlive the recording.
   void add(const Expr& value, const ArrayRef& destination = {});
@@ -67,6 +73,9 @@ class Recording {
   void index_memory() const;
   void find_aliases(const Array& written, ir::Destination& destination) const;
 
+  [[gnu::tls_model("initial-exec")]] static inline thread_local bool is_active_ = false;
+
+  Evaluating evaluating_;
   Operation operation_;
   std::optional<Device> device_;
   const Tracing* trace_;

@@ -110,6 +110,20 @@ TEST_CASE("a kernel that is evicted while other threads run it stays loaded for 
   CHECK(wrong == std::vector(8, 0));
 }
 
+TEST_CASE("a tuner's listener cannot disturb the evaluation that it reports on" * doctest::skip(!on_cpu())) {
+  const Tensor x = iota(i32, {50});
+  const auto doubled = jit([](const Expr& a) { return a * 2; });
+  {
+    const TuningScope tuning([&](const TuningProgress&) { eval(x + 1); });
+    CHECK(ERROR_OF(eval(x * x)) == "eval: the listener of a TuningScope cannot evaluate anything");
+  }
+  {
+    const TuningScope tuning([&](const TuningProgress&) { doubled(x); });
+    CHECK(ERROR_OF(doubled(x)) == "jit: the listener of a TuningScope cannot evaluate anything");
+  }
+  CHECK(sum(doubled(x)).item<int>() == 50 * 49);
+}
+
 TEST_CASE("a thread that is stopped inside the compiler holds up no other" * doctest::skip(!plain_cpu)) {
   CHECK(run_probe("stalled-compilation", "WEFT_CACHE_DIR=off") == "true with 3 compiled, then true with 4");
 }
@@ -157,6 +171,10 @@ TEST_CASE("the host's OpenMP settings are kept, and change no result" * doctest:
 
 TEST_CASE("tensors outlive main and their threads, and destructors can compile" * doctest::skip(!on_cpu())) {
   CHECK(run_probe("work-after-main", "WEFT_CACHE_DIR=off") == "8 true true; 131072 true true; ");
+}
+
+TEST_CASE("products work even after the BLAS has been finalised" * doctest::skip(!plain_cpu)) {
+  CHECK(run_probe("multiply-after-finalisers", "WEFT_CACHE_DIR=off") == "true in 8 calls, true");
 }
 
 TEST_CASE("a process ends cleanly while other threads compile and multiply" * doctest::skip(!plain_cpu)) {

@@ -12,6 +12,7 @@
 #include "backends/cuda/kernel.hpp"
 #include "backends/cuda/memory.hpp"
 #include "backends/cuda/product.hpp"
+#include "ir/evaluating.hpp"
 
 namespace weft::backends::cuda {
 namespace {
@@ -72,7 +73,7 @@ class Gpu final : public Backend {
   /// If the context is gone, then so is the work, and `held` is dropped at once.
   void drop_after_work_on(Stream stream, Held held) noexcept {
     try {
-      keeper_.keep_for_work_on(stream, std::move(held));
+      keeper_.keep_for_work_on(stream, Evaluating::outlasted_by(std::move(held)));
       keeper_.collect(stream);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
     }

@@ -1,4 +1,6 @@
 // GPU memory that weft shares with the application: its pointers, and DLPack.
+#include <array>
+#include <functional>
 #include <memory>
 
 #include "application.hpp"
@@ -50,6 +52,27 @@ TEST_CASE("a producer gets its memory back only after the work that is queued on
   CHECK(y.to_vector<float>() == Floats{2, 4, 6});
   CHECK(producer.is_given_back);
   CHECK(producer.context_then == nullptr);
+}
+
+TEST_CASE("a deleter that is put off may itself use weft" * doctest::test_suite("shim")) {
+  const OwnStream stream;
+  const Tensor x = one_two_three(weft::cuda(0, stream.handle()));
+  static const auto times = weft::jit([](const weft::Expr& a, const weft::Expr& b) { return a * b; });
+  const std::array<std::function<Tensor()>, 2> ways{[&] { return Tensor(x * 2); }, [&] { return times(x, 2); }};
+  for (const auto& doubled : ways) {
+    Producer producer(x.data<float>());
+    producer.managed.deleter = [](DLManagedTensor* self) {
+      const Tensor other = one_two_three(weft::cpu());
+      CHECK(times(Tensor(other * 3), 5).to_vector<float>() == Floats{15, 30, 45});
+      Producer::take_back(self);
+    };
+    weft::eval(weft::from_dlpack(&producer.managed, stream.handle()) * 2);
+    read(stream, x.data<float>());
+    REQUIRE_FALSE(producer.is_given_back);
+    const Tensor y = doubled();
+    CHECK(producer.is_given_back);
+    CHECK(y.to_vector<float>() == Floats{2, 4, 6});
+  }
 }
 
 TEST_CASE("DLPack orders the consumer's stream after the producer's, and the release after the consumer's work") {
