@@ -73,6 +73,7 @@ void create_privately(const fs::path& folder) {
 std::string why_unwritable(fs::path folder) {
   while (faccessat(AT_FDCWD, folder.c_str(), W_OK | X_OK, AT_EACCESS) != 0) {
     if (errno != ENOENT || !folder.has_relative_path()) return std::generic_category().message(errno);
+    if (std::error_code ignored; fs::is_symlink(folder, ignored)) return folder.string() + " is a link to nothing";
     folder = folder.parent_path();
   }
   return "";

@@ -197,6 +197,18 @@ TEST_CASE("without a home the cache is off, and says why") {
   CHECK(run_probe("cache-status", "WEFT_CACHE_DIR=off") == "off: it was turned off");
 }
 
+TEST_CASE("the folder may be behind a link, and the cache says so if that leads nowhere" * doctest::skip(!on_cpu())) {
+  const TemporaryFolder top;
+  const std::string link = top.path() + "/link";
+  fs::create_directory_symlink("target", link);
+  CHECK(run_with_cache(link + "/weft") == cold);
+  CHECK(run_probe("cache-status", "WEFT_CACHE_DIR=" + link + "/weft") ==
+        "off: " + link + "/weft cannot be created: " + link + " is a link to nothing");
+  fs::create_directory(top.path() + "/target");
+  CHECK(run_with_cache(link + "/weft") == cold);
+  CHECK(run_with_cache(top.path() + "/target/weft") == warm);
+}
+
 // The build's identity is a digest in the library, so a copy with another digest stands for another build.
 TEST_CASE("two builds of weft share a folder without loading each other's kernels" * doctest::skip(!on_cpu())) {
   Dl_info library;
