@@ -13,21 +13,21 @@
 namespace weft {
 
 /// Choices for a kernel. Each one that is left out is the planner's. They can change the order of a sum, and so its
-/// last bits, but nothing else about a result.
+/// last bits, and which of two zeros a maximum or minimum gives, but nothing else about a result.
 struct Schedule {
   /// The loop that gets the lanes, or a GPU's threads along x: 1 for the `i1` that `explain` shows.
   std::optional<int> axis{};
   /// Elements in one vector.
   std::optional<int> lanes{};
 
-  // For a CPU.
+  // Tiles and streams are for a CPU only.
   /// Vectors in one step of a loop.
   std::optional<int> unroll{};
   /// About how many tiles the threads share. With 1, the calling thread does it all.
   std::optional<int> tiles{};
   /// Whether results bypass the caches.
   std::optional<bool> stream{};
-  /// Whether a tile may hold data in local arrays: a costly value for a later sweep, or a transposed operand.
+  /// Whether local arrays, or shared memory, may hold a costly value for a later sweep, or transposed rows.
   std::optional<bool> stage{};
 
   // For a GPU: the threads of a block.
