@@ -88,10 +88,11 @@ TEST_CASE("clearing the cache removes only weft's own entries") {
   const TemporaryFolder folder;
   run_probe("two-kernels", "WEFT_CACHE_DIR='" + folder.path() + "'");
   const std::string entry = folder.path() + '/' + std::string(32, 'a') + ".kernel";
-  const std::vector<std::string> foreign{folder.path() + "/notes.txt", folder.path() + "/my.kernel", entry + ".bak"};
+  const std::vector<std::string> foreign{folder.path() + "/notes.txt", folder.path() + "/my.kernel", entry + ".bak",
+                                         entry + ".backup"};
   for (const std::string& name : foreign) std::ofstream(name) << "mine";
   fs::create_directory(entry);
-  std::ofstream(entry + ".Ab12Cd") << "never finished";
+  std::ofstream(entry + ".ab12cd") << "never finished";
 
   const std::string previous = cache_dir();
   set_cache_dir(folder.path());
