@@ -6,27 +6,34 @@ using namespace test;
 using backends::MatrixLayout;
 using backends::cuda::Compiler;
 
-TEST_CASE("kernels may be destroyed while their launches are queued") {
-  Draft b;
-  const Value position = b.argument(i32);
-  b.store({b.output(i32), position}, position);
-  const Program program = b.program();
-  const backends::Binary binary = gpu().compile(program);
-  const Buffer<int> result(200, -1);
-  for (Bits i = 0; i < 200; ++i) gpu().load(program, binary)->launch({}, std::array{i, result.argument()}, nullptr);
+namespace {
+
+/// Stores each position at its own index, each with a kernel that is loaded for that one launch.
+struct Positions {
+  static Program store_position() {
+    Draft b;
+    const Value position = b.argument(i32);
+    b.store({b.output(i32), position}, position);
+    return b.program();
+  }
+
+  void fill(Bits from, Bits to, Stream stream) const {
+    for (Bits i = from; i < to; ++i) gpu().load(program, binary)->launch({}, std::array{i, result.argument()}, stream);
+  }
+
+  Program program = store_position();
+  backends::Binary binary = gpu().compile(program);
+  Buffer<int> result = Buffer<int>(200, -1);
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Positions, "kernels may be destroyed while their launches are queued") {
+  fill(0, 200, nullptr);
   CHECK(result.values() == iota<int>(200));
 }
 
-TEST_CASE("a graph keeps its kernels loaded, and unloading others does not ruin its capture") {
-  Draft b;
-  const Value position = b.argument(i32);
-  b.store({b.output(i32), position}, position);
-  const Program program = b.program();
-  const backends::Binary binary = gpu().compile(program);
-  const Buffer<int> result(200, -1);
-  const auto fill = [&](Bits from, Bits to, Stream stream) {
-    for (Bits i = from; i < to; ++i) gpu().load(program, binary)->launch({}, std::array{i, result.argument()}, stream);
-  };
+TEST_CASE_FIXTURE(Positions, "a graph keeps its kernels loaded, and unloading others does not ruin its capture") {
   const OwnStream captured;
   const OwnStream other;
   const OwnGraph graph(captured, [&] {
