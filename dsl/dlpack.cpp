@@ -81,6 +81,7 @@ Managed* exported(const Tensor& tensor, Stream consumer) {
     storage = backends::cuda::lend(array.device, there, std::move(storage));
   }
 
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the device is set below
   auto* result = new Export<Managed>{{}, array.shape, array.strides, std::move(storage)};
   Managed& managed = result->managed;
   managed.dl_tensor = {.data = tensor.size() == 0 ? nullptr : array.data,

@@ -36,7 +36,7 @@ CUresult unsafe_call(std::invocable auto&& body) {
 
 /// `cuStreamGetCaptureInfo` of version 11.3, which later headers do not declare.
 CUresult capture_info(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph,
-                      const CUgraphNode** dependencies, size_t* count);
+                      const CUgraphNode** dependencies, const size_t* count);
 
 inline CUctx_st& gpu(CUdevice device) {
   require(device >= 0 && device < std::ssize(machine().gpus), "there is no such GPU");

@@ -50,7 +50,7 @@ void shim::note_unsafe_call() {
 }
 
 CUresult shim::capture_info(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph,
-                            const CUgraphNode** dependencies, size_t* count) {
+                            const CUgraphNode** dependencies, const size_t* count) {
   require(dependencies == nullptr && count == nullptr, "a capture's dependencies are not modelled");
   return call([&] {
     *graph = resolve(stream).capture;
