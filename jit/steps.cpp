@@ -75,7 +75,8 @@ void Steps::masked_steps(const Loop& loop, Range range) {
   repeat(range, span(loop) / loop.unroll, [&](Value base) { step(loop, base, lanes, range.end); });
 }
 
-// The whole steps start at a cache line. One masked loop, run twice, does what is left at both ends.
+// The whole steps start at a cache line. One masked loop, run twice, does what is left at both ends. The head goes
+// first, since a store waits for memory if even its masked lanes lie in a line that has just been streamed.
 void Steps::streaming_steps(const Loop& loop, Range range) {
   const std::size_t first = loop.streams.front();
   const Access& to = kernel_.stores[first].to;
@@ -86,10 +87,10 @@ void Steps::streaming_steps(const Loop& loop, Range range) {
   const Value element = (builder_.address(arguments_.output(first)) >> std::countr_zero(bytes)) + index;
   const Value begin = lesser(index_add(range.begin, -element & (cache_line / bytes - 1)), range.end);
   const Value end = end_of_whole_steps(loop, {begin, range.end});
-  whole_steps(loop, {begin, end}, true);
   builder_.loop(builder_.index(0), builder_.index(2), 1, [&](Value side) {
     const Value is_head = equal(side, 0);
     masked_steps(loop, {where(is_head, range.begin, end), where(is_head, begin, range.end)});
+    whole_steps(loop, {where(is_head, begin, end), end}, true);
   });
 }
 
