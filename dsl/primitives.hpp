@@ -1,6 +1,7 @@
 // The nodes of a graph that have no public function of their own, and helpers that several composites share.
 #pragma once
 
+#include <bit>
 #include <initializer_list>
 
 #include <weft/weft.hpp>
@@ -22,6 +23,10 @@ std::vector<Expr> real_parts(std::span<const Expr> formulas);
 /// The bit mask of `axes`, or of all those of `shape`.
 std::uint64_t mask_of(Operation operation, const Axes& axes, const Shape& shape);
 inline bool has_axis(std::uint64_t mask, std::size_t axis) { return (mask >> axis & 1U) != 0; }
+/// Whether they are the last axes of `shape`, so that a reduction over them runs along whole rows.
+inline bool is_along_rows(const Shape& shape, std::uint64_t mask) {
+  return mask != 0 && std::countr_zero(mask) + std::popcount(mask) == std::ssize(shape);
+}
 
 using ir::with_extent;
 /// What is left of `shape` after a reduction.

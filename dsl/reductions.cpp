@@ -31,7 +31,7 @@ Expr mean_over(const Expr& x, std::uint64_t axes, KeepDims keep) {
 bool leaves_cache(const Shape& shape, std::uint64_t mask) {
   const std::int64_t count = count_along(shape, mask);
   if (ir::size_of(shape) <= compiler::heuristics::max_elements_swept_twice) return false;
-  return count > (has_axis(mask, shape.size() - 1) ? compiler::heuristics::max_row_swept_twice
+  return count > (is_along_rows(shape, mask) ? compiler::heuristics::max_row_swept_twice
                                                    : compiler::heuristics::max_column_swept_twice);
 }
 

@@ -103,7 +103,7 @@ void Cursor::prefetch(const Prefetch& wanted, Axis down) {
   Value ahead = builder_.index(heuristics::cpu::prefetch_steps * count);
   if (wanted.kind == Prefetch::Kind::next_band) {
     // As far into the next band as the walk has come through this one.
-    const Value rows = arguments_.tile(down);
+    const Value rows = down == schedule_.split ? arguments_.tile(down) : arguments_.extent(down);
     const Value row = index_subtract(along(down), range_of(down).begin);
     const Value column = along(*(at.axes() & schedule_.vectorised()).begin());
     const Value to_band =

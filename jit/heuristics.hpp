@@ -155,6 +155,12 @@ inline constexpr double max_column_walk_bytes = 4 << 20;
 /// Several operands share these rows between them.
 inline constexpr double min_band_rows = 64;
 inline constexpr double band_bytes = 128 << 10;
+/// Where each result takes a run from every row, a band has only as many rows as the hardware can follow. A sum of
+/// 963 × 154 × 119 along its first and last axes takes 1.9 ms in bands of 8, 2.7 in bands of 16, and 4.7 whole.
+inline constexpr double followed_rows = 8;
+inline constexpr double min_run_band_bytes = 8 << 10;
+inline constexpr double min_band_terms = 32;
+inline constexpr double max_banded_run_bytes = 16 << 10;
 /// The variance of 16384 × 1024 by columns takes 7.6 ms without prefetching, 6.4 one step ahead, and 5.5 two ahead.
 inline constexpr double min_prefetched_bytes = 8 << 20;
 inline constexpr int prefetch_steps = 2;

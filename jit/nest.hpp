@@ -29,7 +29,7 @@ enum class Summation : std::uint8_t {
 struct Prefetch {
   enum class Kind : std::uint8_t {
     next_strip,  ///< for the same row of a later strip
-    next_band,   ///< for the next tile's rows, in the order of memory
+    next_band,   ///< for the rows that follow the walk's own, in the order of memory
   };
 
   /// An index into `Kernel::loads`.

@@ -64,6 +64,34 @@ std::int64_t bands_wanted(const Kernel& kernel, const Schedule& schedule, const 
   return bands < 4 ? 0 : static_cast<std::int64_t>(bands);
 }
 
+/// The same where the lanes lie inside the reduction, and each result takes a run from every row: `x.sum((0, 2))`.
+std::int64_t bands_of_runs_wanted(const Kernel& kernel, const Schedule& schedule, const KernelValue& reduction) {
+  namespace limits = heuristics::cpu;
+  int operands = 0;
+  double rows = 0;
+  double row_bytes = 0;
+  for (const Access& load : kernel.loads) {
+    if (!reduction.bound.within(load.at.axes())) continue;
+    const auto distance = [&](Axis axis) { return std::abs(load.at.steps[axis]); };
+    Axis down = *reduction.bound.begin();
+    for (const Axis axis : reduction.bound) down = std::ranges::max(down, axis, {}, distance);
+    AxisSet row;
+    for (const Axis axis : load.at.axes()) row |= distance(axis) < distance(down) ? AxisSet::of(axis) : AxisSet();
+    const AxisSet run = row & reduction.bound;
+    if (!row.meets(reduction.axes) || !run.meets(schedule.vectorised()) ||
+        kernel.points(run) * ir::bytes_of(load.dtype) > limits::max_banded_run_bytes) {
+      continue;
+    }
+    ++operands;
+    rows = static_cast<double>(kernel.extents[down]);
+    row_bytes += kernel.points(row) * ir::bytes_of(load.dtype);
+  }
+  if (rows * row_bytes <= limits::max_column_walk_bytes * operands) return 0;
+  const double band = std::ceil(std::max({limits::followed_rows / operands, limits::min_run_band_bytes / row_bytes,
+                                          limits::min_band_terms * rows / kernel.points(reduction.bound)}));
+  return rows < 4 * band ? 0 : static_cast<std::int64_t>(std::ceil(rows / band));
+}
+
 /// Whether the tiles of a CPU would divide the short rows of a result among its threads, for want of another axis.
 bool shares_lines(const Kernel& kernel, const Schedule& schedule) {
   for (const Axis axis : schedule.vectorised()) {
@@ -92,8 +120,9 @@ Cuts limiting_reductions(const Kernel& kernel, const Schedule& schedule, const b
   std::int64_t bands = schedule.chunks_wanted == 0 ? 0 : ir::round_up(schedule.chunks_wanted, 4);
   for (const Loop& sweep : sweeps) {
     for (const ValueId id : sweep.spans) {
-      if (target.kind != Device::Kind::cpu || !can_split(kernel.values[id])) continue;
-      bands = std::max(bands, bands_wanted(kernel, schedule, kernel.values[id]));
+      const KernelValue& reduction = kernel.values[id];
+      if (target.kind != Device::Kind::cpu || !can_split(reduction)) continue;
+      bands = std::max({bands, bands_wanted(kernel, schedule, reduction), bands_of_runs_wanted(kernel, schedule, reduction)});
     }
   }
   const bool walks_badly = bands != 0 || (target.kind == Device::Kind::cpu && shares_lines(kernel, schedule));

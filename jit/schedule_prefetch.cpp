@@ -17,8 +17,10 @@ std::optional<Prefetch::Kind> kind_for(const Kernel& kernel, const Schedule& sch
   const int bytes = ir::bytes_of(from.dtype);
   if (axis != columns) {
     const std::int64_t stride = from.at.steps[axis];
-    const bool is_band = axis == schedule.split && stride > 0 && stride <= length + length / 8 &&
-                         schedule.axes[axis].tile * stride * bytes <= limits::max_prefetched_band_bytes;
+    const std::int64_t band = stride * (axis == schedule.split ? schedule.axes[axis].tile : kernel.extents[axis]);
+    const bool has_next = axis == schedule.split || std::ranges::count(from.at.steps, band) != 0;
+    const bool is_band =
+        has_next && stride > 0 && stride <= length + length / 8 && band * bytes <= limits::max_prefetched_band_bytes;
     return is_band ? Prefetch::Kind::next_band : Prefetch::Kind::next_strip;
   }
   // Short rows make a strip too, if each is far from the one before and next to a later one.
