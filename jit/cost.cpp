@@ -15,6 +15,8 @@ constexpr double shuffled_cost = 3;
 /// it.
 constexpr double staged_store_cost = 6;
 constexpr double narrow_shuffle_cost = 2;
+/// Writing a vector of a block to its array, and waiting to read it back.
+constexpr double array_store_cost = 4;
 /// For each shuffle of a block that does not fit in the registers.
 constexpr double spill_cost = 1;
 /// Processors with 512-bit vectors run more of the narrower ones at once.
@@ -26,6 +28,8 @@ constexpr double masked_step_cost = 6;
 constexpr double fixed_mask_cost = 1;
 /// Each halving of a vector is a shuffle and a combination, and waits for the one before.
 constexpr double halving_cost = 1;
+/// More, if the next sweep cannot start without the result.
+constexpr double awaited_halving_cost = 2;
 
 double combination_cost(const KernelValue& reduction) {
   if (reduction.combiner != nullptr) {
@@ -90,7 +94,7 @@ double CostModel::staging(const Staged& staged) const {
   }
   const double shuffle =
       (has_mask_registers(register_bytes_) ? 1 : narrow_shuffle_cost) + (block.length > block.side ? spill_cost : 0);
-  const double whole = run * block.runs() + shuffle * block.shuffles() + 2 * block.length;
+  const double whole = run * block.runs() + shuffle * block.shuffles() + array_store_cost * block.length;
   return whole / block.length * lanes_[staged.columns] / block.side;
 }
 
@@ -122,10 +126,15 @@ double CostModel::step(const Loop& loop) const {
 
 double CostModel::total(const Loop& loop) const {
   double body = 1 + step(loop);
-  for (const Loop& inner : loop.inner) body += total(inner);
+  for (const Loop& inner : loop.inner) {
+    const bool is_awaited = !inner.spans.empty() && &inner != &loop.inner.back();
+    body += total(inner) + (is_awaited ? awaited_halving_cost * std::log2(lanes_[inner.axis]) : 0);
+  }
   if (loop.axis == no_axis) return body;
   for (const Staged& staged : staged_) {
-    if (staged.serves(loop)) body += staging(staged) * (staged.is_for_tile ? 1 : kernel_.points(staged.rows));
+    if (!staged.serves(loop)) continue;
+    const int length = staged.block.length;
+    body += staging(staged) * (staged.is_for_tile ? 1 : std::ceil(kernel_.points(staged.rows) / length) * length);
   }
 
   const std::int64_t extent = kernel_.extents[loop.axis];
