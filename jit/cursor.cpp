@@ -109,6 +109,15 @@ void Cursor::prefetch(const Prefetch& wanted, Axis down) {
     const Value to_band =
         index_subtract(index_multiply(index_subtract(rows, row), arguments_.stride(down, at.steps[down])), column);
     ahead = index_add(to_band, index_add(index_multiply(column, rows), index_multiply(row, count)));
+  } else if (wanted.kind == Prefetch::Kind::later_step) {
+    // As far into that step's rows as this one has come along its own.
+    const Axis across = step_with_lanes(at.axes())->axis;
+    Affine row = at;
+    for (const Axis axis : at.axes())
+      row.steps[axis] = std::abs(at.steps[axis]) < at.steps[across] ? at.steps[axis] : 0;
+    const Value to_step =
+        index_multiply(arguments_.stride(across, at.steps[across]), heuristics::cpu::prefetch_row_steps * count);
+    ahead = index_add(to_step, index_multiply(index(row), count - 1));
   }
   prefetch(wanted.load, index_add(index(at), ahead), count);
 }

@@ -169,6 +169,9 @@ inline constexpr int prefetch_steps = 2;
 inline constexpr std::int64_t max_prefetched_band_bytes = 1 << 20;
 inline constexpr int prefetch_bytes = 2 << 10;
 inline constexpr std::int64_t max_scattered_row_bytes = 512;
+/// Lanes across rows of this length ask ahead while they compute, and not in a burst. That gains up to 1.5.
+inline constexpr double min_crossed_row = 10;
+inline constexpr int prefetch_row_steps = 4;
 /// Unrolling may grow a loop to this many instructions. Without any, argmax and column sums take 1.3 times as long; 512
 /// gains nothing.
 inline constexpr double max_unrolled_size = 128;

@@ -25,11 +25,12 @@ enum class Summation : std::uint8_t {
   carried,  ///< short blocks are summed apart, and their total is kept in extra precision
 };
 
-/// A walk down a strip of columns reads more rows at once than the hardware can follow, and so asks ahead.
+/// A loop that reads more rows at once than the hardware can follow asks ahead.
 struct Prefetch {
   enum class Kind : std::uint8_t {
     next_strip,  ///< for the same row of a later strip
     next_band,   ///< for the rows that follow the walk's own, in the order of memory
+    later_step,  ///< where the lanes cross whole rows: for those of a later step, in the order of memory
   };
 
   /// An index into `Kernel::loads`.
