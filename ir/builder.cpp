@@ -158,9 +158,9 @@ Value Builder::append(const Instruction& instruction, std::size_t depth) {
 }
 
 // A loop joins the block around it only when it closes, so whatever is hoisted meanwhile lands before it.
-Value Builder::open_loop(Value begin, Value end, std::int64_t step) {
+Value Builder::open_loop(Value begin, Value end, std::int64_t step, Hint hint) {
   blocks_.emplace_back();
-  return append_here(make(Code::loop, {program_.index_type}, {begin, end}, step));
+  return append_here(make(Code::loop, {program_.index_type}, {begin, end}, step, hint));
 }
 
 void Builder::close_loop() {
@@ -212,7 +212,7 @@ Value where(Value condition, Operand a, Operand b) {
 
 // The operands pass through variables, so that what is computed from them is not hoisted out of the branch.
 Value patch(Value usual, Value is_rare, std::span<const Value> operands,
-            const std::function<Value(std::span<const Value>)>& slow) {
+            const std::function<Value(std::span<const Value>)>& slow, Hint hint) {
   Builder& builder = usual.builder();
   const auto variable_with = [&](Value value) {
     const int variable = builder.add_local({Local::Scope::variable, value.dtype(), value.lanes()});
@@ -220,11 +220,12 @@ Value patch(Value usual, Value is_rare, std::span<const Value> operands,
     return variable;
   };
   const int result = variable_with(usual);
-  builder.when(is_rare, [&] {
+  const auto correct = [&] {
     std::vector<Value> pinned;
     for (const Value operand : operands) pinned.push_back(builder.read(variable_with(operand), {}, operand.lanes()));
     builder.write(result, {}, where(is_rare, slow(pinned), usual));
-  });
+  };
+  builder.when(is_rare, correct, hint);
   return builder.read(result, {}, usual.lanes());
 }
 

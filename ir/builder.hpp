@@ -92,8 +92,10 @@ class Builder {
   }
 
   /// Builds code that runs only if `mask` holds in some lane. Only effects are sure to stay inside it.
-  void when(Value mask, std::invocable auto&& body) {
-    loop(index(0), apply(Op::convert, {any(mask)}, program_.index_type), 1, [&](Value /*once*/) { body(); });
+  void when(Value mask, std::invocable auto&& body, Hint hint = Hint::once) {
+    open_loop(index(0), apply(Op::convert, {any(mask)}, program_.index_type), 1, hint);
+    body();
+    close_loop();
   }
 
   const Instruction& instruction(Value value) const { return entries_[value.id()].instruction; }
@@ -116,7 +118,7 @@ class Builder {
   Value intern(const Instruction& instruction);
   Value append(const Instruction& instruction, std::size_t depth);
   Value append_here(const Instruction& instruction) { return append(instruction, blocks_.size() - 1); }
-  Value open_loop(Value begin, Value end, std::int64_t step);
+  Value open_loop(Value begin, Value end, std::int64_t step, Hint hint = Hint::none);
   void close_loop();
 
   Program program_;
@@ -179,7 +181,7 @@ inline Value index_multiply(Value a, Operand b) { return a.builder().index_arith
 
 /// `usual`, except in the lanes where `is_rare` holds. Those take `slow(operands)`, which runs only if there are any.
 Value patch(Value usual, Value is_rare, std::span<const Value> operands,
-            const std::function<Value(std::span<const Value>)>& slow);
+            const std::function<Value(std::span<const Value>)>& slow, Hint hint = Hint::rare);
 
 // One instruction each on x86. They give `b` if either is NaN.
 inline Value lesser(Operand a, Operand b) { return where(a < b, a, b); }

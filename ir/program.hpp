@@ -67,6 +67,8 @@ enum class Hint : std::uint8_t {
   aligned,    ///< an access with no stride, at a multiple of the size of the whole vector or of 64 bytes
   racy,       ///< a store of i64 that other threads may make too, where any of their values will do
   streaming,  ///< an aligned, unmasked store that should bypass the caches
+  once,       ///< a loop of at most one step, which is a branch
+  rare,       ///< the same, and seldom taken
 };
 
 struct Instruction {

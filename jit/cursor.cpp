@@ -86,10 +86,11 @@ Value Cursor::load(const KernelValue& load, std::span<const Value> operands) {
   if (!guard || schedule_.block.x * schedule_.block.y > 1) return builder_.load(from, count);
   // A CPU is slow to ignore lanes on a page that is not there, so it skips a load that is wholly masked.
   const Value zero = builder_.splat(builder_.constant({ir::memory_type(access.dtype)}, 0), count);
-  return patch(zero, guard, {&from.index, 1}, [&](std::span<const Value> pinned) {
+  const auto fetch = [&](std::span<const Value> pinned) {
     from.index = pinned.front();
     return builder_.load(from, count);
-  });
+  };
+  return patch(zero, guard, {&from.index, 1}, fetch, ir::Hint::once);
 }
 
 void Cursor::prefetch(std::size_t load, Value first, int count) {
@@ -129,13 +130,14 @@ Value Cursor::check_index(const KernelValue& checked, std::span<const Value> ope
   const DType bits = ir::same_size_unsigned(index.dtype());
   const Value is_good = bitcast(wrapped, bits) < bitcast(extent, bits);
   const Value is_fault = both(both(~is_good, mask(checked.axes)), operands.size() > 2 ? operands[2] : Value());
-  builder_.when(is_fault, [&] {
+  const auto record = [&] {
     const Value same_place = index.lanes() > 1 ? builder_.index(0) : Value();
     builder_.store({arguments_.fault_record(), builder_.index(0), same_place, is_fault, ir::Hint::racy},
                    convert(index, i64));
     builder_.store({.buffer = arguments_.fault_record(), .index = builder_.index(1), .hint = ir::Hint::racy},
                    convert(extent, i64));
-  });
+  };
+  builder_.when(is_fault, record, ir::Hint::rare);
   return convert(where(is_good, wrapped, 0), checked.dtype);
 }
 

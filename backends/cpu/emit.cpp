@@ -4,6 +4,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include <algorithm>
@@ -46,6 +47,8 @@ class Emitter {
     function_->addFnAttr("min-legal-vector-width", std::to_string(8 * machine.vector_bytes));
     // Kept arrays can be larger than a stack's guard page.
     function_->addFnAttr("probe-stack", "inline-asm");
+    // Without a frame pointer the stack cannot be aligned for spills, and each would straddle two cache lines.
+    function_->addFnAttr("frame-pointer", "all");
     b_.SetInsertPoint(llvm::BasicBlock::Create(context_, "entry", function_));
   }
 
@@ -78,6 +81,7 @@ class Emitter {
 
  private:
   struct OpenLoop {
+    /// Null in a branch.
     llvm::PHINode* index;
     Value* end;
     std::uint64_t step;
@@ -149,7 +153,7 @@ class Emitter {
         if (first == nullptr) return b_.CreateStore(operand(instruction, 1), locals_[n]);
         return b_.CreateAlignedStore(to_stored(operand(instruction, 1), type), element(locals_[n], type, first),
                                      alignment(instruction));
-      case Code::loop: return open_loop(first, operand(instruction, 1), n);
+      case Code::loop: return open_loop(first, operand(instruction, 1), n, instruction.hint);
       case Code::end: close_loop(); break;
       case Code::thread:
       case Code::shuffle:
@@ -333,24 +337,31 @@ class Emitter {
     }
   }
 
-  Value* open_loop(Value* begin, Value* end, std::uint64_t step) {
+  // Taking a rare branch for a loop, the register allocator would spill around it in the usual path.
+  Value* open_loop(Value* begin, Value* end, std::uint64_t step, ir::Hint hint) {
     llvm::BasicBlock* before = b_.GetInsertBlock();
     auto* body = llvm::BasicBlock::Create(context_, "loop", function_);
     auto* after = llvm::BasicBlock::Create(context_, "done");
-    b_.CreateCondBr(b_.CreateICmpSLT(begin, end), body, after);
+    llvm::MDNode* weights = hint == ir::Hint::rare ? llvm::MDBuilder(context_).createUnlikelyBranchWeights() : nullptr;
+    b_.CreateCondBr(b_.CreateICmpSLT(begin, end), body, after, weights);
     b_.SetInsertPoint(body);
-    llvm::PHINode* index = b_.CreatePHI(begin->getType(), 2, "i");
-    index->addIncoming(begin, before);
+    llvm::PHINode* index = hint == ir::Hint::none ? b_.CreatePHI(begin->getType(), 2, "i") : nullptr;
     loops_.push_back({index, end, step, after});
+    if (index == nullptr) return begin;
+    index->addIncoming(begin, before);
     return index;
   }
 
   void close_loop() {
     const auto [index, end, step, after] = loops_.back();
     loops_.pop_back();
-    Value* next = b_.CreateNSWAdd(index, llvm::ConstantInt::get(index->getType(), step));
-    index->addIncoming(next, b_.GetInsertBlock());
-    b_.CreateCondBr(b_.CreateICmpSLT(next, end), index->getParent(), after);
+    if (index == nullptr) {
+      b_.CreateBr(after);
+    } else {
+      Value* next = b_.CreateNSWAdd(index, llvm::ConstantInt::get(index->getType(), step));
+      index->addIncoming(next, b_.GetInsertBlock());
+      b_.CreateCondBr(b_.CreateICmpSLT(next, end), index->getParent(), after);
+    }
     after->insertInto(function_);
     b_.SetInsertPoint(after);
   }
