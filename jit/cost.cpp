@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "jit/heuristics.hpp"
+
 namespace weft::compiler {
 namespace {
 
@@ -19,6 +21,8 @@ constexpr double narrow_shuffle_cost = 2;
 constexpr double array_store_cost = 4;
 /// For each shuffle of a block that does not fit in the registers.
 constexpr double spill_cost = 1;
+/// Filling an array with long rows from beyond the caches, which overlaps no arithmetic.
+constexpr double burst_factor = 1.3;
 /// Processors with 512-bit vectors run more of the narrower ones at once.
 constexpr double narrow_vector_cost = 0.7;
 constexpr double check_cost = 6;
@@ -28,6 +32,8 @@ constexpr double masked_step_cost = 6;
 constexpr double fixed_mask_cost = 1;
 /// Each halving of a vector is a shuffle and a combination, and waits for the one before.
 constexpr double halving_cost = 1;
+/// More, if it has to break ties between positions.
+constexpr double tie_cost = 3;
 /// More, if the next sweep cannot start without the result.
 constexpr double awaited_halving_cost = 2;
 
@@ -95,7 +101,10 @@ double CostModel::staging(const Staged& staged) const {
   const double shuffle =
       (has_mask_registers(register_bytes_) ? 1 : narrow_shuffle_cost) + (block.length > block.side ? spill_cost : 0);
   const double whole = run * block.runs() + shuffle * block.shuffles() + array_store_cost * block.length;
-  return whole / block.length * lanes_[staged.columns] / block.side;
+  const bool is_burst =
+      !staged.is_for_tile && !staged.store && kernel_.points(staged.rows) > block.side &&
+      kernel_.points(staged.at.axes()) * ir::bytes_of(staged.dtype) > heuristics::cpu::min_prefetched_bytes;
+  return (is_burst ? burst_factor : 1) * whole / block.length * lanes_[staged.columns] / block.side;
 }
 
 double CostModel::recomputation(ValueId id, Axis axis) const {
@@ -145,7 +154,8 @@ double CostModel::total(const Loop& loop) const {
   if (extent % count != 0) cost += is_straight ? fixed_mask_cost : masked_step_cost;
   for (const ValueId id : loop.spans) {
     const KernelValue& reduction = kernel_.values[id];
-    cost += std::log2(lanes(reduction.bound)) * (halving_cost + combination_cost(reduction));
+    const double ties = reduction.combiner == nullptr && reduction.terms().size() > 1 ? tie_cost : 0;
+    cost += std::log2(lanes(reduction.bound)) * (halving_cost + ties + combination_cost(reduction));
   }
   return cost;
 }

@@ -214,10 +214,12 @@ class CpuScheduler {
     return may_repeat(loop) && !is_flat(loop) && extent >= span ? Tail::shifted : Tail::masked;
   }
 
-  /// Whether the lanes of `axis` gather from rows that the steps of another tiled axis read along.
+  /// Whether the lanes of `axis` gather from rows that the steps of another tiled axis read along. What is broadcast
+  /// does not count, since it stays in the cache.
   bool is_transposed(Axis axis) const {
     return schedule_.axes[axis].lanes > 1 && std::ranges::any_of(kernel_.loads, [&](const Access& load) {
-             return std::abs(load.at.steps[axis]) * ir::bytes_of(load.dtype) > cache_line &&
+             return load.at.axes() == kernel_.axes() &&
+                    std::abs(load.at.steps[axis]) * ir::bytes_of(load.dtype) > cache_line &&
                     std::ranges::any_of(schedule_.tiled,
                                         [&](Axis other) { return std::abs(load.at.steps[other]) == 1; });
            });
