@@ -141,8 +141,8 @@ inline constexpr int max_staged_operation_cost = 6;
 /// Another order of the loops must promise this much, since the cost model does not see what it does to the caches.
 inline constexpr double reordering_margin = 1.1;
 inline constexpr std::int64_t max_strip_rows = 32;
-/// One kept array. Keeping speeds softmax by 1.4 on rows of 4 KiB and 1.2 on 32 KiB, and not reliably past that.
-inline constexpr std::int64_t max_kept_bytes = 32 << 10;
+/// One kept array. Keeping speeds softmax by 1.4 on rows of up to 128 KiB, 1.2 on 200 KiB, and 1.1 on 500.
+inline constexpr std::int64_t max_kept_bytes = 256 << 10;
 inline constexpr int max_kept_arrays = 4;
 /// A kernel that moves more bytes streams its larger results. That makes axpby over 2 times slower where it moves up to
 /// 24 MiB, and 2 times faster at 48.
