@@ -166,7 +166,17 @@ class CpuScheduler {
 
   /// Whether some of its points may be computed twice.
   bool may_repeat(const Loop& loop) const {
-    return !kernel_.in_place && !is_reduced(kernel_, loop) && loop.streams.empty();
+    return !kernel_.in_place && loop.streams.empty() && (!is_reduced(kernel_, loop) || only_finds_extremes(loop));
+  }
+
+  bool only_finds_extremes(const Loop& loop) const {
+    using enum ir::Reducer;
+    const auto ignores_repeats = [&](ValueId id) {
+      const ir::Reducer reducer = kernel_.values[id].reducer;
+      return reducer == max || reducer == min || reducer == argmax || reducer == argmin;
+    };
+    return loop.inner.empty() && loop.axis != schedule_.split && !kernel_.ragged.has(loop.axis) &&
+           std::ranges::all_of(loop.accumulates, ignores_repeats);
   }
 
   bool leaves_cache() const {

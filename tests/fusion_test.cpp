@@ -166,6 +166,12 @@ TEST_CASE("a maths function gives the same bits in every lane and layout") {
   CHECK(identical(max(tanh(x), 1), max(expected, 1)));
 }
 
+TEST_CASE("a path that few elements take is compiled as an unlikely branch" * doctest::skip(!on_cpu())) {
+  const Tensor x = noise(f32, {100});
+  CHECK(source(sin(x)).find("branch_weights") != std::string::npos);
+  CHECK(source(exp(x)).find("branch_weights") == std::string::npos);
+}
+
 TEST_CASE("explain and source describe a formula without running it") {
   const Tensor x = noise(f32, {30, 50});
   const Stats cost = cost_of([&] {

@@ -1,5 +1,6 @@
 // Reductions: axes, special values, accuracy, and bits that do not depend on threads.
 #include <cmath>
+#include <random>
 
 #include "oracle/reference.hpp"
 
@@ -173,6 +174,44 @@ TEST_CASE("the variance of a large input takes one pass, and loses nothing by it
   for (const int column : {0, 2}) CHECK(std::abs(found[column] / exact[column] - 1) < 0x1p-23);
   CHECK(found[1] == 0);
   CHECK(std::isnan(found[3]));
+}
+
+TEST_CASE("an extreme is found anywhere in a row whose last step overlaps the one before") {
+  for (const std::int64_t length : {37, 89, 131}) {
+    CAPTURE(length);
+    // Row i has its extreme from column i on.
+    const Tensor x = tabulate(f32, {length, length}, [&](std::int64_t i) { return i % length >= i / length ? i : 0; });
+    const Tensor flat = minimum(x, 1);
+    const Tensor positions = iota(i64, {length});
+    for_each_isa([&] {
+      CHECK(identical(max(x, 1), x(all, -1)));
+      CHECK(identical(argmin(-flat, 1)(slice(1, length)), positions(slice(1, length))));
+    });
+  }
+}
+
+TEST_CASE("a large reduction over the first and last axes takes every row once" * doctest::skip(emulated())) {
+  for_each_seed({.first = 91'000, .count = 6}, [](std::uint64_t seed) {
+    std::mt19937_64 random(seed);
+    const std::int64_t run = 17 + random() % 200;
+    const std::int64_t results = 3 + random() % 90;
+    const std::int64_t rows = 1'200'000 / (run * results) + 1;
+    // Whole numbers, so that every order of the terms gives the same sum.
+    const Tensor x = floor(noise(f32, {rows, results, run}, seed) * 8);
+    CHECK(identical(sum(x, {0, 2}), sum(eval(sum(x, 2)), 0)));
+    CHECK(identical(max(x + iota(f32, {rows, 1, 1}), {0, 2}), max(eval(max(x, 2)) + iota(f32, {rows, 1}), 0)));
+    CHECK(all(isclose(var(x, {0, 2}), var(x.astype(f64), {0, 2}))).item<bool>());
+    if (on_cpu()) CHECK(explain(sum(x, {0, 2})).find("too long for the cache") != std::string::npos);
+  });
+}
+
+TEST_CASE("softmax keeps the exponentials of a long row" * doctest::skip(emulated())) {
+  for (const std::int64_t length : {8193, 65'536, 65'537}) {
+    CAPTURE(length);
+    const Tensor x = noise(f32, {5, length}) * 9;
+    CHECK(max(abs(softmax(x, 1) / softmax(x.astype(f64), 1) - 1)).item<double>() < 4e-6);
+    if (on_cpu()) CHECK((explain(softmax(x, 1)).find("keep") != std::string::npos) == (length <= 65'536));
+  }
 }
 
 }  // namespace
