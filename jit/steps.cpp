@@ -13,7 +13,7 @@ void Steps::cover(const Loop& loop, Range range) {
   } else if (loop.tail != Tail::masked) {
     whole_steps(loop, range);
   } else if (loop.streams.empty()) {
-    const Value middle = end_of_whole_steps(loop, range);
+    const Value middle = end_of_whole_steps(range, span(loop));
     whole_steps(loop, {range.begin, middle});
     masked_steps(loop, {middle, range.end});
   } else {
@@ -21,10 +21,10 @@ void Steps::cover(const Loop& loop, Range range) {
   }
 }
 
-Value Steps::end_of_whole_steps(const Loop& loop, Range range) {
+Value Steps::end_of_whole_steps(Range range, int size) {
   const Value length = index_subtract(range.end, range.begin);
   const std::optional<std::int64_t> known = builder_.known(length);
-  return index_add(range.begin, known ? builder_.index(*known & -span(loop)) : length & -span(loop));
+  return index_add(range.begin, known ? builder_.index(*known & -size) : length & -size);
 }
 
 void Steps::step(const Loop& loop, Value base, int lanes, Value limit, bool streams) {
@@ -75,7 +75,7 @@ void Steps::masked_steps(const Loop& loop, Range range) {
   repeat(range, span(loop) / loop.unroll, [&](Value base) { step(loop, base, lanes, range.end); });
 }
 
-// The whole steps start at a cache line. One masked loop, run twice, does what is left at both ends. The head goes
+// The whole steps cover whole cache lines. One masked loop, run twice, does what is left at both ends. The head goes
 // first, since a store waits for memory if even its masked lanes lie in a line that has just been streamed.
 void Steps::streaming_steps(const Loop& loop, Range range) {
   const std::size_t first = loop.streams.front();
@@ -86,7 +86,7 @@ void Steps::streaming_steps(const Loop& loop, Range range) {
   const unsigned bytes = ir::bytes_of(to.dtype);
   const Value element = (builder_.address(arguments_.output(first)) >> std::countr_zero(bytes)) + index;
   const Value begin = lesser(index_add(range.begin, -element & (cache_line / bytes - 1)), range.end);
-  const Value end = end_of_whole_steps(loop, {begin, range.end});
+  const Value end = end_of_whole_steps({begin, range.end}, std::max<int>(span(loop), cache_line / bytes));
   builder_.loop(builder_.index(0), builder_.index(2), 1, [&](Value side) {
     const Value is_head = equal(side, 0);
     masked_steps(loop, {where(is_head, range.begin, end), where(is_head, begin, range.end)});

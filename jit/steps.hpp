@@ -28,7 +28,7 @@ class Steps {
  private:
   int width(const Loop& loop) const { return schedule_.axes[loop.axis].lanes * loop.unroll; }
   int span(const Loop& loop) const { return width(loop) * schedule_.threads(loop.axis); }
-  ir::Value end_of_whole_steps(const Loop& loop, Range range);
+  ir::Value end_of_whole_steps(Range range, int size);
 
   /// The step that starts at `base`. Lanes at or past `limit`, if there is one, are masked.
   void step(const Loop& loop, ir::Value base, int lanes, ir::Value limit = {}, bool streams = false);
