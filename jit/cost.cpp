@@ -102,7 +102,7 @@ double CostModel::staging(const Staged& staged) const {
       (has_mask_registers(register_bytes_) ? 1 : narrow_shuffle_cost) + (block.length > block.side ? spill_cost : 0);
   const double whole = run * block.runs() + shuffle * block.shuffles() + array_store_cost * block.length;
   const bool is_burst =
-      !staged.is_for_tile && !staged.store && kernel_.points(staged.rows) > block.side &&
+      !staged.is_for_tile && !staged.store && kernel_.points(staged.rows) > heuristics::cpu::max_block_side &&
       kernel_.points(staged.at.axes()) * ir::bytes_of(staged.dtype) > heuristics::cpu::min_prefetched_bytes;
   return (is_burst ? burst_factor : 1) * whole / block.length * lanes_[staged.columns] / block.side;
 }
