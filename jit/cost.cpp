@@ -16,9 +16,9 @@ constexpr double shuffled_cost = 3;
 /// A store, which in a burst of them overlaps no arithmetic, and a shuffle of two vectors where no one instruction does
 /// it.
 constexpr double staged_store_cost = 6;
-constexpr double narrow_shuffle_cost = 2;
-/// Writing a vector of a block to its array, and waiting to read it back.
-constexpr double array_store_cost = 4;
+constexpr double narrow_shuffle_cost = 1.5;
+/// Writing a block to its array, and waiting to read it back.
+constexpr double array_bytes_per_cost = 16;
 /// For each shuffle of a block that does not fit in the registers.
 constexpr double spill_cost = 1;
 /// Filling an array with long rows from beyond the caches, which overlaps no arithmetic.
@@ -28,6 +28,8 @@ constexpr double narrow_vector_cost = 0.7;
 constexpr double check_cost = 6;
 constexpr double loop_entry_cost = 2;
 constexpr double masked_step_cost = 6;
+/// Without mask registers, some processors take a masked store apart.
+constexpr double masked_store_cost = 16;
 /// Where the mask is a constant, and has a register of its own.
 constexpr double fixed_mask_cost = 1;
 /// Each halving of a vector is a shuffle and a combination, and waits for the one before.
@@ -100,7 +102,8 @@ double CostModel::staging(const Staged& staged) const {
   }
   const double shuffle =
       (has_mask_registers(register_bytes_) ? 1 : narrow_shuffle_cost) + (block.length > block.side ? spill_cost : 0);
-  const double whole = run * block.runs() + shuffle * block.shuffles() + array_store_cost * block.length;
+  const double whole =
+      run * block.runs() + shuffle * block.shuffles() + register_bytes_ / array_bytes_per_cost * block.length;
   const bool is_burst =
       !staged.is_for_tile && !staged.store && kernel_.points(staged.rows) > heuristics::cpu::max_block_side &&
       kernel_.points(staged.at.axes()) * ir::bytes_of(staged.dtype) > heuristics::cpu::min_prefetched_bytes;
@@ -133,12 +136,27 @@ double CostModel::step(const Loop& loop) const {
   return cost;
 }
 
+double CostModel::masking(const Loop& loop, bool is_straight) const {
+  if (is_straight) return fixed_mask_cost;
+  const bool has_slow_stores = on_cpu_ && !has_mask_registers(register_bytes_);
+  return masked_step_cost + (has_slow_stores ? masked_store_cost * static_cast<double>(loop.stores.size()) : 0);
+}
+
+// A GPU runs other warps while one waits.
+double CostModel::folding(const Loop& loop, bool is_awaited) const {
+  double cost = on_cpu_ && is_awaited && !loop.spans.empty() ? awaited_halving_cost * std::log2(lanes_[loop.axis]) : 0;
+  for (const ValueId id : loop.spans) {
+    const KernelValue& reduction = kernel_.values[id];
+    const bool has_ties = on_cpu_ && reduction.combiner == nullptr && reduction.terms().size() > 1;
+    cost +=
+        std::log2(lanes(reduction.bound)) * (halving_cost + combination_cost(reduction) + (has_ties ? tie_cost : 0));
+  }
+  return cost;
+}
+
 double CostModel::total(const Loop& loop) const {
   double body = 1 + step(loop);
-  for (const Loop& inner : loop.inner) {
-    const bool is_awaited = !inner.spans.empty() && &inner != &loop.inner.back();
-    body += total(inner) + (is_awaited ? awaited_halving_cost * std::log2(lanes_[inner.axis]) : 0);
-  }
+  for (const Loop& inner : loop.inner) body += total(inner) + folding(inner, &inner != &loop.inner.back());
   if (loop.axis == no_axis) return body;
   for (const Staged& staged : staged_) {
     if (!staged.serves(loop)) continue;
@@ -150,14 +168,8 @@ double CostModel::total(const Loop& loop) const {
   const int count = lanes_[loop.axis];
   const bool is_straight =
       count > 1 && extent <= 2 * count && loop.open.size() > 1 && has_mask_registers(register_bytes_);
-  double cost = (is_straight ? 0 : loop_entry_cost) + body * static_cast<double>(ir::divide_up(extent, count));
-  if (extent % count != 0) cost += is_straight ? fixed_mask_cost : masked_step_cost;
-  for (const ValueId id : loop.spans) {
-    const KernelValue& reduction = kernel_.values[id];
-    const double ties = reduction.combiner == nullptr && reduction.terms().size() > 1 ? tie_cost : 0;
-    cost += std::log2(lanes(reduction.bound)) * (halving_cost + ties + combination_cost(reduction));
-  }
-  return cost;
+  return (is_straight ? 0 : loop_entry_cost) + body * static_cast<double>(ir::divide_up(extent, count)) +
+         (extent % count != 0 ? masking(loop, is_straight) : 0);
 }
 
 }  // namespace weft::compiler

@@ -9,13 +9,6 @@ namespace {
 
 using Phase = KernelValue::Phase;
 
-/// A GPU's memory comes in sectors of this size, so the CPU's cost model ranks its access patterns too.
-constexpr int gpu_sector_bytes = 32;
-
-int modelled_register_bytes(const backends::Target& target) {
-  return target.kind == Device::Kind::cpu ? target.vector_bytes : gpu_sector_bytes;
-}
-
 /// Tiles can divide the outer loops for as long as each holds nothing but the next, and nothing is carried across its
 /// steps. A split reduction is the exception, for one of its axes.
 void choose_tiled_axes(const Kernel& kernel, Schedule& schedule) {
@@ -65,10 +58,9 @@ std::variant<Schedule, Cuts> arranged(const Kernel& kernel, const Choices& choic
 }
 
 double cost_with_lanes(const Kernel& kernel, Schedule trial, Axis axis, int lanes, const backends::Target& target) {
-  const int register_bytes = modelled_register_bytes(target);
   trial.axes[axis].lanes = lanes;
-  if (target.kind == Device::Kind::cpu) trial.staged = find_staged(kernel, trial, register_bytes);
-  const CostModel costs = cost_model(kernel, trial, register_bytes);
+  if (target.kind == Device::Kind::cpu) trial.staged = find_staged(kernel, trial, target.vector_bytes);
+  const CostModel costs = cost_model(kernel, trial, target);
   return costs.total(std::get<Loop>(nest(kernel, keep_in_cache(kernel, trial, costs), trial.sunk)));
 }
 
@@ -163,10 +155,10 @@ const Loop& Schedule::tile_body() const {
   return *loop;
 }
 
-CostModel cost_model(const Kernel& kernel, const Schedule& schedule, int register_bytes) {
+CostModel cost_model(const Kernel& kernel, const Schedule& schedule, const backends::Target& target) {
   std::vector<int> lanes(schedule.axes.size());
   std::ranges::transform(schedule.axes, lanes.begin(), &AxisSchedule::lanes);
-  return {kernel, std::move(lanes), register_bytes, schedule.staged};
+  return {kernel, std::move(lanes), target, schedule.staged};
 }
 
 std::int64_t most_kept(const Kernel& kernel, const CostModel& costs, ValueId id, Axis axis) {
@@ -245,7 +237,7 @@ std::variant<Schedule, Cuts> schedule(const Kernel& kernel, const backends::Targ
     schedule_for_cpu(kernel, target, result);
   } else {
     choose_lanes(kernel, candidates, target, result);
-    result.cost = cost_model(kernel, result, gpu_sector_bytes).total(result.root);
+    result.cost = cost_model(kernel, result, target).total(result.root);
     schedule_for_gpu(kernel, target, result);
   }
   choose_summation(kernel, result);

@@ -17,10 +17,7 @@ constexpr int least_streamed_vector = 16;
 class CpuScheduler {
  public:
   CpuScheduler(const Kernel& kernel, const backends::Target& target, Schedule& schedule)
-      : kernel_(kernel),
-        schedule_(schedule),
-        register_bytes_(target.vector_bytes),
-        costs_(cost_model(kernel, schedule, target.vector_bytes)) {}
+      : kernel_(kernel), schedule_(schedule), target_(target), costs_(cost_model(kernel, schedule, target)) {}
 
   void run() {
     fix_short_axes();
@@ -66,7 +63,7 @@ class CpuScheduler {
 
   /// A step takes short rows whole, so no tile may divide them.
   void choose_staged() {
-    schedule_.staged = find_staged(kernel_, schedule_, register_bytes_);
+    schedule_.staged = find_staged(kernel_, schedule_, target_.vector_bytes);
     for (const Staged& staged : schedule_.staged)
       schedule_.chunks_wanted = std::max(schedule_.chunks_wanted, staged.chunks_needed);
     std::erase_if(schedule_.staged, [](const Staged& staged) { return staged.chunks_needed != 0; });
@@ -76,7 +73,7 @@ class CpuScheduler {
                        is_worth_streaming(kernel_.stores[*staged.store].to);
       for (const Axis axis : staged.has_short_rows ? staged.rows : AxisSet()) fix(axis, false);
     }
-    costs_.emplace(cost_model(kernel_, schedule_, register_bytes_));
+    costs_.emplace(cost_model(kernel_, schedule_, target_));
   }
 
   void fix(Axis axis, bool unrolls) {
@@ -144,7 +141,8 @@ class CpuScheduler {
       if (whole > 0 && may_repeat(loop)) return static_cast<double>(ir::divide_up(vectors, unroll)) * step;
       return static_cast<double>(whole) * step + static_cast<double>(vectors - whole * unroll) * (size + stall);
     };
-    const int room = limits::accumulator_registers(has_mask_registers(register_bytes_)) / std::max(1, accumulators);
+    const int room =
+        limits::accumulator_registers(has_mask_registers(target_.vector_bytes)) / std::max(1, accumulators);
     int best = 1;
     for (int unroll = 2; unroll <= std::min({limits::max_unroll, most_unroll(loop), room}) && unroll * size <= budget;
          unroll *= 2) {
@@ -219,7 +217,7 @@ class CpuScheduler {
     // Each further loop would be another branch that cannot be predicted.
     if (kernel_.ragged.has(loop.axis) && loop.unroll == 1) return Tail::predicated;
     if (chosen.fixed && extent % span == 0) return Tail::none;
-    if (chosen.fixed && has_mask_registers(register_bytes_)) return Tail::masked;
+    if (chosen.fixed && has_mask_registers(target_.vector_bytes)) return Tail::masked;
     // A flat loop's tail runs once, so there the masked form, which serves every length, costs nothing.
     return may_repeat(loop) && !is_flat(loop) && extent >= span ? Tail::shifted : Tail::masked;
   }
@@ -287,7 +285,7 @@ class CpuScheduler {
 
   const Kernel& kernel_;
   Schedule& schedule_;
-  int register_bytes_;
+  const backends::Target& target_;
   std::optional<CostModel> costs_;
 };
 

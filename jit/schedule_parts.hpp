@@ -25,7 +25,7 @@ void choose_prefetches(const Kernel& kernel, Schedule& schedule);
 /// In points. A tile holds whole steps, which a shifted tail relies on.
 int widest_step(const Schedule& schedule, Axis axis);
 
-CostModel cost_model(const Kernel& kernel, const Schedule& schedule, int register_bytes);
+CostModel cost_model(const Kernel& kernel, const Schedule& schedule, const backends::Target& target);
 
 /// The longest `axis` along which a value can be kept.
 std::int64_t most_kept(const Kernel& kernel, const CostModel& costs, ValueId id, Axis axis);

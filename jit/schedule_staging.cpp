@@ -252,6 +252,13 @@ std::vector<AxisSet> worth_sinking(const Kernel& kernel, const Loop& root, Axis 
   for (const Access& load : kernel.loads) {
     if (is_strided(load, lanes)) repeats |= others - load.at.axes();
   }
+  // Not those that would make the lanes walk down the columns of a large operand.
+  for (const Access& load : kernel.loads) {
+    if (!is_strided(load, lanes) || kernel.bytes(load) <= limits::max_column_walk_bytes) continue;
+    for (const Axis axis : repeats) {
+      if (std::abs(load.at.steps[axis]) > std::abs(load.at.steps[lanes])) repeats = repeats - AxisSet::of(axis);
+    }
+  }
   const AxisSet around = kernel.ragged.empty() ? axes_around(root, lanes) : AxisSet();
   std::vector<AxisSet> sets;
   if (rows.meets(around)) sets.push_back(rows & around);
