@@ -205,6 +205,10 @@ Cursor::Cursor(Machine& machine, const Value& iterable) : machine_(&machine) {
 }
 
 Values items_of(Machine& machine, const Value& iterable) {
+  if (const auto* sequence = iterable.as<Sequence>()) {
+    machine.make_room(std::ssize(sequence->items));
+    return sequence->items;
+  }
   Cursor cursor(machine, iterable);
   machine.make_room(iterable.object()->length().value_or(0));
   Values items;
