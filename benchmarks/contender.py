@@ -4,7 +4,7 @@ It reads one request a line, and answers each with one line. Arrays pass through
 
     load WORKLOAD SIZE   read input0.npy, input1.npy, ... and get ready, but compile nothing; or answer "absent".
                          A limit of the machine answers with the bytes or the operations in one call
-    save_results         make one call, and write result0.npy, result1.npy, ...
+    save_results STEM    make one call, and write STEM0.npy, STEM1.npy, ...
     time CALLS           answer with the seconds that CALLS calls take
     time_warm CALLS      likewise, after one call to wake the threads
     version              answer with the library's name and version

@@ -6,6 +6,7 @@ import os
 import statistics
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -17,6 +18,14 @@ from sets import HERE
 STREAMING_COPY = {"GLIBC_TUNABLES": "glibc.cpu.x86_non_temporal_threshold=0x10000"}
 # These have programs of their own on the CPU.
 NATIVE = ["eigen", "peak"]
+# Elements that one thread compares at a time.
+PIECE = 1 << 20
+
+
+def in_parallel(function, *items):
+    """For the work that is not timed."""
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return list(pool.map(function, *items))
 
 
 def empty_caches(folder):
@@ -40,6 +49,16 @@ def widened(array):
     return array.astype(np.float32) if array.dtype == np.float16 else array
 
 
+def count_far_apart(a, b, tolerance):
+    def count(ours, theirs):
+        ours, theirs = widened(ours), widened(theirs)
+        return np.count_nonzero(~np.isclose(theirs, ours, rtol=tolerance, atol=tolerance * typical))
+
+    ours, theirs = (np.array_split(array.ravel(), 1 + a.size // PIECE) for array in (a, b))
+    typical = sum(in_parallel(lambda piece: np.abs(widened(piece)).sum(dtype=float), ours)) / a.size
+    return sum(in_parallel(count, ours, theirs))
+
+
 def disagreement(ours, theirs, tolerances, is_random):
     """How two lists of results differ by more than rounding can explain, or None."""
     if [a.shape for a in ours] != [b.shape for b in theirs]:
@@ -53,9 +72,7 @@ def disagreement(ours, theirs, tolerances, is_random):
         elif a.dtype != b.dtype:
             return f"dtype {b.dtype} against {a.dtype}"
         else:
-            tolerance, a, b = tolerances[a.real.dtype], widened(a), widened(b)
-            close = np.isclose(b, a, rtol=tolerance, atol=tolerance * np.abs(a).mean(dtype=float))
-            wrong, allowed = np.count_nonzero(~close), 0
+            wrong, allowed = count_far_apart(a, b, tolerances[a.real.dtype]), 0
         if wrong > allowed:
             return f"{wrong} of {a.size} values"
     return None
@@ -94,20 +111,23 @@ class Bench:
     def load(self, workload, size, contenders):
         """Gives a row with no times yet, and the contenders that have this workload."""
         row = Row(workload, {}, self.set.write(workload, size, self.folder))
-        loaded = [each for each in contenders if each.ask("load", workload, size) != "absent"]
+        has_it = lambda contender: contender.ask("load", workload, size) != "absent"
+        together = [each for each in contenders if each.name not in self.set.choosers]
+        answers = dict(zip(together, in_parallel(has_it, together)))
+        loaded = [each for each in contenders if (answers[each] if each in answers else has_it(each))]
         row.work["copy"] = sum(array.nbytes for array in take_arrays(self.folder, "input"))
         os.sync()  # or the kernel would be writing those files out during the timing
         return row, loaded
 
     def results_of(self, contender):
-        contender.ask("save_results")
-        return take_arrays(self.folder, "result")
+        contender.ask("save_results", stem := f"{contender.name}-result")
+        return take_arrays(self.folder, stem)
 
     def check(self, row, contenders):
         """The first contender gives the results that the others must match."""
-        expected, is_random = self.results_of(contenders[0]), row.workload.startswith("random_")
-        for contender in contenders[1:]:
-            if difference := disagreement(expected, self.results_of(contender), self.set.tolerances, is_random):
+        expected, *others = in_parallel(self.results_of, contenders)
+        for contender, results in zip(contenders[1:], others):
+            if difference := disagreement(expected, results, self.set.tolerances, row.workload.startswith("random_")):
                 row.disagreements.append(f"{contender.name} differs from weft in {difference}")
         row.work["copy"] += sum(array.nbytes for array in expected)
 

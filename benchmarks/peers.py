@@ -299,10 +299,10 @@ def serve(peer):
                     reply = peer.work
                 except Absent:
                     reply = "absent"
-            case ["save_results"]:
+            case ["save_results", stem]:
                 results = function(*arguments)
                 for i, result in enumerate(results if isinstance(results, tuple) else [results]):
-                    np.save(f"result{i}.npy", peer.to_numpy(result))
+                    np.save(f"{stem}{i}.npy", peer.to_numpy(result))
             case ["time", calls]:
                 reply = peer.seconds(function, arguments, int(calls))
             case ["time_warm", calls]:

@@ -31,7 +31,7 @@ void save_arrays(std::string_view stem, const std::vector<weft::Tensor>& arrays)
 void serve(std::string_view version, const weft::Device& device, const Loader& load) {
   Loaded loaded;
   for (std::string request; std::cin >> request; std::cout << '\n' << std::flush) {
-    std::string workload, size;
+    std::string workload, size, stem;
     std::int64_t calls = 0;
     if (request == "version") {
       std::cout << version;
@@ -39,8 +39,8 @@ void serve(std::string_view version, const weft::Device& device, const Loader& l
       loaded = {};
       loaded = load(workload, size, load_inputs(device));
       std::cout << fmt::format("{}", loaded.work);
-    } else if (request == "save_results" && loaded.results) {
-      save_arrays("result", loaded.results());
+    } else if (request == "save_results" && loaded.results && std::cin >> stem) {
+      save_arrays(stem, loaded.results());
     } else if (request == "time" && loaded.repeat && std::cin >> calls) {
       std::cout << seconds(device, [&] { loaded.repeat(calls); });
     } else if (request == "time_warm" && loaded.repeat && std::cin >> calls) {

@@ -17,6 +17,8 @@ class Fused:
 
     interfaces = ["jit", "plain", "script"]
     peers = ["numpy", "torch", "inductor", "jax", "cupy", "eigen"]
+    # These time several ways as they load a workload, and so load it alone.
+    choosers = ["cupy"]
     scripts = ["formulas.py"]
     rounds = 7
     shows_limits = True
@@ -69,6 +71,7 @@ class Products(Fused):
 
 class Training(Fused):
     peers = ["torch", "inductor", "jax"]
+    choosers = ["inductor", "jax"]
     scripts = ["training.py"]
     shows_limits = False
     # Rounding may put a hidden unit on either side of its kink.
