@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <complex>
+#include <functional>
 
 // Only OpenBLAS has these.
 extern "C" {
@@ -20,6 +22,15 @@ void (*drain_calls)() = nullptr;
 // A module is finalised before the libraries that it needs.
 [[gnu::destructor]] void finalise() {
   if (drain_calls != nullptr) drain_calls();
+}
+
+/// Short of AVX-512, OpenBLAS clears a result one element at a time, which is a fifth of a product with 64 terms.
+bool clears_slowly() {
+#if defined(__x86_64__) && defined(OPENBLAS_VERSION)
+  return !__builtin_cpu_supports("avx512vl");
+#else
+  return false;
+#endif
 }
 
 class Cblas final : public BlasModule {
@@ -50,15 +61,20 @@ class Cblas final : public BlasModule {
   void multiply(DType dtype, std::int64_t m, std::int64_t n, std::int64_t k, const BlasMatrix& a, const BlasMatrix& b,
                 const BlasMatrix& d) const override {
     const auto flag = [](const BlasMatrix& matrix) { return matrix.transposed ? CblasTrans : CblasNoTrans; };
-    const auto call = [&]<class Real>(auto gemm, Real /*type*/, auto one, auto zero) {
-      gemm(CblasRowMajor, flag(a), flag(b), m, n, k, one, reinterpret_cast<const Real*>(a.data), a.leading,
-           reinterpret_cast<const Real*>(b.data), b.leading, zero, reinterpret_cast<Real*>(d.data), d.leading);
+    const auto call = [&]<class T>(auto gemm, T /*type*/, auto pass) {
+      const T one = 1;
+      const T beta = clears_slowly() ? 1 : 0;
+      for (std::int64_t row = 0; beta == one && row < m; ++row)
+        std::fill_n(d.data + row * d.leading * sizeof(T), n * sizeof(T), std::byte{});
+      gemm(CblasRowMajor, flag(a), flag(b), m, n, k, pass(one), reinterpret_cast<const T*>(a.data), a.leading,
+           reinterpret_cast<const T*>(b.data), b.leading, pass(beta), reinterpret_cast<T*>(d.data), d.leading);
     };
+    const auto by_address = [](const auto& factor) { return &factor; };
     switch (dtype) {
-      case f32: return call(cblas_sgemm, float{}, 1, 0);
-      case f64: return call(cblas_dgemm, double{}, 1, 0);
-      case c64: return call(cblas_cgemm, float{}, std::array{1.F, 0.F}.data(), std::array{0.F, 0.F}.data());
-      default: return call(cblas_zgemm, double{}, std::array{1.0, 0.0}.data(), std::array{0.0, 0.0}.data());
+      case f32: return call(cblas_sgemm, float{}, std::identity());
+      case f64: return call(cblas_dgemm, double{}, std::identity());
+      case c64: return call(cblas_cgemm, std::complex<float>(), by_address);
+      default: return call(cblas_zgemm, std::complex<double>(), by_address);
     }
   }
 };
