@@ -190,6 +190,17 @@ TEST_CASE("an extreme is found anywhere in a row whose last step overlaps the on
   }
 }
 
+TEST_CASE("masks that are wider than a register are carried into loops, and from step to step") {
+  const Tensor diagonal = tabulate(bool_, {300, 517}, [](std::int64_t i) { return i % 517 == 2 * (i / 517); });
+  const Tensor rows = tabulate(bool_, {300}, [](std::int64_t i) { return 2 * i < 517; });
+  const Tensor columns = tabulate(bool_, {517}, [](std::int64_t i) { return i % 2 == 0; });
+  for_each_isa([&] {
+    CHECK(identical(any(diagonal, 1), rows));
+    CHECK(identical(all(~diagonal, 0), ~columns));
+    CHECK(identical(diagonal & rows(all, newaxis), diagonal));
+  });
+}
+
 TEST_CASE("a large reduction over the first and last axes takes every row once" * doctest::skip(emulated())) {
   for_each_seed({.first = 91'000, .count = 6}, [](std::uint64_t seed) {
     std::mt19937_64 random(seed);

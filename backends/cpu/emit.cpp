@@ -57,8 +57,8 @@ class Emitter {
     const bool has_scratch = scratch_bytes(program_) != 0;
     for (std::size_t offset = 0; const ir::Local& local : program_.locals) {
       if (local.scope == ir::Local::Scope::variable) {
-        locals_.push_back(variables.emplace_back(
-            b_.CreateAlloca(type_of({local.dtype, static_cast<std::uint16_t>(local.length)}), nullptr, "acc")));
+        const ir::Type type{local.dtype, static_cast<std::uint16_t>(local.length)};
+        locals_.push_back(variables.emplace_back(b_.CreateAlloca(held_type(type), nullptr, "acc")));
       } else if (has_scratch) {
         locals_.push_back(b_.CreateConstInBoundsGEP1_64(b_.getInt8Ty(), function_->getArg(2), offset, "kept"));
         offset += array_bytes(local);
@@ -69,7 +69,11 @@ class Emitter {
       }
     }
     for (const ir::Parameter& parameter : program_.parameters) parameters_.push_back(read_parameter(parameter));
-    for (const Instruction& instruction : program_.code) values_.push_back(emit(instruction));
+    for (const Instruction& instruction : program_.code) {
+      Value* value = emit(instruction);
+      const bool is_mask = !has_effect(instruction.code) && crosses_as_bytes(instruction.type);
+      values_.push_back(is_mask ? to_stored(value, instruction.type) : value);
+    }
     // Streaming stores are not ordered with others, so without this another thread might not see them.
     if (std::ranges::any_of(program_.code, [](const Instruction& each) { return each.hint == ir::Hint::streaming; })) {
       b_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
@@ -104,6 +108,12 @@ class Emitter {
   Value* to_stored(Value* value, ir::Type type) { return b_.CreateZExtOrBitCast(value, stored_type(type)); }
   Value* from_stored(Value* value, ir::Type type) { return type.dtype == bool_ ? b_.CreateIsNotNull(value) : value; }
 
+  /// Without mask registers, LLVM would pass so wide a mask from block to block one lane at a time.
+  bool crosses_as_bytes(ir::Type type) const {
+    return type.dtype == bool_ && machine_.vector_bytes < 64 && type.lanes > machine_.vector_bytes;
+  }
+  llvm::Type* held_type(ir::Type type) { return crosses_as_bytes(type) ? stored_type(type) : type_of(type); }
+
   Value* read_parameter(const ir::Parameter& parameter) {
     const std::string name = fmt::format("p{}", parameters_.size());
     Value* address = b_.CreateConstInBoundsGEP1_64(b_.getInt64Ty(), function_->getArg(0), parameters_.size());
@@ -111,8 +121,11 @@ class Emitter {
     return from_stored(b_.CreateLoad(stored_type({parameter.dtype}), address, name), {parameter.dtype});
   }
 
-  Value* operand(const Instruction& instruction, std::size_t i) const {
-    return instruction.operands[i] == ir::no_value ? nullptr : values_[instruction.operands[i]];
+  Value* operand(const Instruction& instruction, std::size_t i) {
+    const ir::ValueId id = instruction.operands[i];
+    if (id == ir::no_value) return nullptr;
+    const ir::Type type = program_.code[id].type;
+    return crosses_as_bytes(type) ? from_stored(values_[id], type) : values_[id];
   }
 
   Value* emit(const Instruction& instruction) {
@@ -146,11 +159,11 @@ class Emitter {
         break;
       }
       case Code::read:
-        if (first == nullptr) return b_.CreateLoad(type_of(type), locals_[n]);
+        if (first == nullptr) return b_.CreateLoad(held_type(type), locals_[n]);
         return from_stored(
             b_.CreateAlignedLoad(stored_type(type), element(locals_[n], type, first), alignment(instruction)), type);
       case Code::write:
-        if (first == nullptr) return b_.CreateStore(operand(instruction, 1), locals_[n]);
+        if (first == nullptr) return b_.CreateStore(values_[instruction.operands[1]], locals_[n]);
         return b_.CreateAlignedStore(to_stored(operand(instruction, 1), type), element(locals_[n], type, first),
                                      alignment(instruction));
       case Code::loop: return open_loop(first, operand(instruction, 1), n, instruction.hint);
@@ -248,7 +261,7 @@ class Emitter {
                    b_.CreateMul(b_.CreateVectorSplat(lanes, operand(access, 1)), ramp({i64, access.type.lanes})));
   }
 
-  bool has_stride(const Instruction& access, std::int64_t stride) const {
+  bool has_stride(const Instruction& access, std::int64_t stride) {
     const auto* constant = llvm::dyn_cast_or_null<llvm::ConstantInt>(operand(access, 1));
     return constant != nullptr && constant->getSExtValue() == stride;
   }
