@@ -64,37 +64,46 @@ double cost_with_lanes(const Kernel& kernel, Schedule trial, Axis axis, int lane
   return costs.total(std::get<Loop>(nest(kernel, keep_in_cache(kernel, trial, costs), trial.sunk)));
 }
 
-/// Tries each axis alone, on a CPU also in other orders of the loops. Then it takes the best, and the best of the rest
-/// that do not lie inside each other.
+struct Trial {
+  Axis axis;
+  int lanes;
+  double cost = 0;
+  std::optional<Schedule> reordered{};
+};
+
+/// The best with these lanes: in the loops as they are, or on a CPU in another order.
+Trial try_lanes(const Kernel& kernel, const Schedule& schedule, Axis axis, int lanes, const backends::Target& target) {
+  if (kernel.axes().size() == 1) return {axis, lanes};
+  Trial best{axis, lanes, cost_with_lanes(kernel, schedule, axis, lanes, target)};
+  if (target.kind != Device::Kind::cpu) return best;
+  for (const AxisSet sunk : worth_sinking(kernel, schedule.root, axis)) {
+    const std::variant<Schedule, Cuts> other = arranged(kernel, schedule.choices, sunk);
+    const auto* order = std::get_if<Schedule>(&other);
+    if (order == nullptr || order->outer != schedule.outer) continue;
+    const double cost = heuristics::cpu::reordering_margin * cost_with_lanes(kernel, *order, axis, lanes, target);
+    if (cost < best.cost) best = {axis, lanes, cost, *order};
+  }
+  return best;
+}
+
+/// Tries each axis alone. Then it takes the best, and the best of the rest that do not lie inside each other.
 void choose_lanes(const Kernel& kernel, AxisSet candidates, const backends::Target& target, Schedule& schedule) {
   const bool on_cpu = target.kind == Device::Kind::cpu;
   const std::optional<int> given = on_cpu ? schedule.choices.lanes : std::nullopt;
-  const int lanes = given.value_or(lanes_in_a_register(kernel, modelled_register_bytes(target)));
+  const int most = given.value_or(lanes_in_a_register(kernel, modelled_register_bytes(target)));
+  const bool may_narrow = kernel.axes().size() > 1 && !given;
   if (schedule.choices.axis) candidates |= AxisSet::of(*schedule.choices.axis);
-  const auto lanes_for = [&](Axis axis) {
-    const auto fitting =
-        static_cast<int>(std::bit_ceil<std::uint64_t>(std::min<std::int64_t>(kernel.extents[axis], lanes)));
-    return kernel.axes().size() > 1 && !given ? fitting : lanes;
-  };
 
-  struct Trial {
-    Axis axis;
-    double cost = 0;
-    std::optional<Schedule> reordered{};
-  };
   std::vector<Trial> ranking;
   for (const Axis axis : candidates) {
-    Trial& best = ranking.emplace_back(Trial{axis});
-    if (kernel.axes().size() == 1) continue;
-    best.cost = cost_with_lanes(kernel, schedule, axis, lanes_for(axis), target);
-    for (const AxisSet sunk : on_cpu ? worth_sinking(kernel, schedule.root, axis) : std::vector<AxisSet>()) {
-      const std::variant<Schedule, Cuts> other = arranged(kernel, schedule.choices, sunk);
-      const auto* order = std::get_if<Schedule>(&other);
-      if (order == nullptr || order->outer != schedule.outer) continue;
-      const double cost =
-          heuristics::cpu::reordering_margin * cost_with_lanes(kernel, *order, axis, lanes_for(axis), target);
-      if (cost < best.cost) best = {axis, cost, *order};
+    const auto fitting = std::bit_ceil<std::uint64_t>(std::min<std::int64_t>(kernel.extents[axis], most));
+    Trial best = try_lanes(kernel, schedule, axis, may_narrow ? static_cast<int>(fitting) : most, target);
+    // A register holds more narrow elements than a block can transpose.
+    if (on_cpu && may_narrow && best.lanes > heuristics::cpu::max_block_side) {
+      Trial in_blocks = try_lanes(kernel, schedule, axis, heuristics::cpu::max_block_side, target);
+      if (heuristics::cpu::reordering_margin * in_blocks.cost < best.cost) best = std::move(in_blocks);
     }
+    ranking.push_back(std::move(best));
   }
   std::ranges::stable_sort(ranking, {},
                            [&](const Trial& trial) { return trial.axis == schedule.choices.axis ? -1 : trial.cost; });
@@ -103,7 +112,7 @@ void choose_lanes(const Kernel& kernel, AxisSet candidates, const backends::Targ
   AxisSet ruled_out;
   for (const Trial& trial : ranking) {
     if (ruled_out.has(trial.axis)) continue;
-    schedule.axes[trial.axis].lanes = lanes_for(trial.axis);
+    schedule.axes[trial.axis].lanes = trial.lanes;
     ruled_out |= axes_around(schedule.root, trial.axis) | axes_inside(schedule.root, trial.axis);
   }
 }

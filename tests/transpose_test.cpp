@@ -84,6 +84,15 @@ TEST_CASE("short rows pass through blocks unchanged, in and out" * doctest::skip
   CHECK(staged > 4);
 }
 
+TEST_CASE("the channels of an 8-bit image pass through blocks too" * doctest::skip(!on_cpu())) {
+  const Tensor image = tabulate(u8, {61, 67, 3}, [](std::int64_t i) { return i % 251; });
+  const Tensor shift = tensor(u8, {0, 1, 2});
+  for_each_isa([&] {
+    CHECK(explain(image + shift).find("transposed in blocks") != std::string::npos);
+    CHECK(identical(image + shift, tabulate(u8, {61, 67, 3}, [](std::int64_t i) { return i % 251 + i % 3; })));
+  });
+}
+
 TEST_CASE("a large transpose, whose rows are not aligned" * doctest::skip(emulated())) {
   const std::int64_t rows = 2051;
   const std::int64_t columns = 2565;
