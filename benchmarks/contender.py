@@ -47,7 +47,7 @@ class Contender:
         except BrokenPipeError:
             reply = ""
         if not reply:
-            raise RuntimeError(f"{self.name} failed at '{' '.join(map(str, request))}'")
+            raise RuntimeError(f"{self.name} ended with status {self.process.wait()} at '{' '.join(map(str, request))}'")
         self.process.send_signal(signal.SIGSTOP)
         return reply.strip()
 
