@@ -35,7 +35,7 @@ def parse_arguments():
     parser.add_argument("--build", type=lambda path: Path(path).resolve(), required=True)
     parser.add_argument("--device", required=True)
     parser.add_argument("--set", choices=SETS, default="fused")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=100)
     parser.add_argument("--first-call", action="store_true")
     parser.add_argument("--sizes", nargs="+", choices=SIZES)
     parser.add_argument("--peers", nargs="+", choices=PEERS)
