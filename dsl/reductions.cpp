@@ -32,7 +32,7 @@ bool leaves_cache(const Shape& shape, std::uint64_t mask) {
   const std::int64_t count = count_along(shape, mask);
   if (ir::size_of(shape) <= compiler::heuristics::max_elements_swept_twice) return false;
   return count > (is_along_rows(shape, mask) ? compiler::heuristics::max_row_swept_twice
-                                                   : compiler::heuristics::max_column_swept_twice);
+                                             : compiler::heuristics::max_column_swept_twice);
 }
 
 /// One pass over f32, about its first element. The sums may cancel by a factor of their count, which f64 can spare.

@@ -122,7 +122,8 @@ Cuts limiting_reductions(const Kernel& kernel, const Schedule& schedule, const b
     for (const ValueId id : sweep.spans) {
       const KernelValue& reduction = kernel.values[id];
       if (target.kind != Device::Kind::cpu || !can_split(reduction)) continue;
-      bands = std::max({bands, bands_wanted(kernel, schedule, reduction), bands_of_runs_wanted(kernel, schedule, reduction)});
+      bands = std::max(
+          {bands, bands_wanted(kernel, schedule, reduction), bands_of_runs_wanted(kernel, schedule, reduction)});
     }
   }
   const bool walks_badly = bands != 0 || (target.kind == Device::Kind::cpu && shares_lines(kernel, schedule));
